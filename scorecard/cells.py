@@ -1,0 +1,97 @@
+"""A cell's name, and the patterns that select cells."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from scorecard.errors import InputError, listing, suggest
+
+DEFAULT = "default"
+BLANK = "(blank)"
+LEVELS = ("L0", "L1", "L2", "L3", "L4", "L5")
+NO_LEVEL = "none"
+POOLED = "pooled:"
+
+
+class Cell(NamedTuple):
+    """One domain × capability. With no domain, the capability's pooled figure."""
+
+    domain: str | None
+    capability: str
+
+    @property
+    def pooled(self) -> bool:
+        return self.domain is None
+
+    @property
+    def name(self) -> str:
+        """Distinct for distinct cells, and valid as a pattern for this cell alone."""
+        if self.domain is None:
+            return POOLED + _escape(self.capability)
+        domain = re.sub(f"^{POOLED}", r"pooled\\:", _escape(self.domain))
+        return f"{domain}/{_escape(self.capability)}"
+
+
+def in_order(cells: Collection[Cell]) -> list[Cell]:
+    return sorted(cells, key=lambda cell: (cell.pooled, cell.domain or "", cell.capability))
+
+
+def clean_name(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip()) or BLANK
+
+
+def level_rank(level: str) -> int:
+    return -1 if level == NO_LEVEL else LEVELS.index(level)
+
+
+def matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def select(pattern: str, cells: Collection[Cell], option: str) -> set[Cell]:
+    """The cells named by `DOMAIN/CAPABILITY`, `DOMAIN`, `pooled:CAPABILITY` or `*`."""
+    pattern = unicodedata.normalize("NFC", pattern)
+    if pattern == "*":
+        return set(cells)
+    if exact := {cell for cell in cells if cell.name == pattern}:
+        return exact
+    readings = [
+        found
+        for domain, capability in _readings(pattern)
+        if (found := {cell for cell in cells if _selects(domain, capability, cell)})
+    ]
+    if not readings:
+        names = [cell.name for cell in cells]
+        raise InputError(f'{option} "{pattern}" names no cell. {suggest(pattern, names)}')
+    if len(readings) > 1:
+        names = sorted(cell.name for found in readings for cell in found)
+        raise InputError(
+            f'{option} "{pattern}" can be read in several ways ({listing(names)}). '
+            "Write a slash that is part of a name as \\/."
+        )
+    return readings[0]
+
+
+def _readings(pattern: str) -> list[tuple[str | None, str]]:
+    if pattern.startswith(POOLED):
+        return [(None, _unescape(pattern.removeprefix(POOLED)))]
+    slashes = [found.start() for found in re.finditer(r"\\.|/", pattern) if found[0] == "/"]
+    if not slashes:
+        return [(_unescape(pattern), "*")]
+    return [(_unescape(pattern[:at]), _unescape(pattern[at + 1 :])) for at in slashes]
+
+
+def _selects(domain: str | None, capability: str, cell: Cell) -> bool:
+    if domain is None or cell.domain is None:
+        return domain == cell.domain and matches(cell.capability, capability)
+    return matches(cell.domain, domain) and matches(cell.capability, capability)
+
+
+def _escape(name: str) -> str:
+    return name.replace("\\", "\\\\").replace("/", "\\/")
+
+
+def _unescape(text: str) -> str:
+    return re.sub(r"\\([\\/:])", r"\1", text)

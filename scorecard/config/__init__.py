@@ -1,0 +1,1 @@
+"""thresholds.yaml: its schema, its reader, and what its rules mean for a cell."""

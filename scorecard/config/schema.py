@@ -1,0 +1,164 @@
+"""The one definition of the config, as JSON Schema. The reader validates by it."""
+
+import inspect
+import types
+import typing
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from scorecard.cells import LEVELS
+from scorecard.metrics.registry import KINDS, ROLES, Column, Kind
+
+Schema = dict[str, Any]
+
+
+def _key(kind: str, description: str, **more: Any) -> Schema:
+    return {"type": kind, "description": description, **more}
+
+
+def _record(description: str, properties: Schema, **more: Any) -> Schema:
+    return _key("object", description, properties=properties, additionalProperties=False, **more)
+
+
+def _names(description: str) -> Schema:
+    """One name, or a list of them."""
+    several = {"type": "array", "items": {"type": "string"}, "minItems": 1}
+    return {"description": description, "anyOf": [{"type": "string"}, several]}
+
+
+def _level(description: str) -> Schema:
+    return _key("string", description, enum=list(LEVELS))
+
+
+# The reader knows this one by identity: which keys a metric takes depends on its kind.
+METRICS: Schema = {"$ref": "#/$defs/metrics"}
+
+COLUMNS = {
+    "id": _key("string", "Identifies an item within its cell, so that runs can be paired."),
+    "domain": _key("string", "The grid's rows."),
+    "capability": _key("string", "The grid's columns."),
+    "label": _key("string", "The right answer."),
+    "prediction": _key("string", "The model's answer."),
+    "score": _key("string", "The model's probability or ranking score."),
+    "correct": _key("string", "Whether the answer was right."),
+    "synthetic": _key("string", "True for simulated input, which makes the cell L0."),
+}
+
+SELECTOR = {
+    "domain": _names("Domains to select: names or globs."),
+    "capability": _names("Capabilities to select: names or globs."),
+    "metric": _names("Metrics to select: names or globs."),
+}
+
+LIMITS = {
+    "max_drop": _key("number", "Largest allowed worsening, in the metric's units.", minimum=0),
+    "max_relative_drop": _key("number", "The same, as a share of the baseline.", minimum=0),
+    "min_value": _key("number", "Lowest allowed value."),
+    "max_value": _key("number", "Highest allowed value."),
+    "min_items": _key("integer", "With fewer scored items, there is no evidence.", minimum=1),
+    "min_evidence": _level("Below this level, there is no evidence."),
+    "max_missing": _key(
+        "number",
+        "Share of the baseline's scored items that may be absent, unscored or relabelled.",
+        minimum=0,
+        maximum=1,
+    ),
+    "optional": _key("boolean", "A cell that never had evidence does not block."),
+    "warn": _key("boolean", "Report a regression without blocking."),
+}
+
+_DATA = {
+    "predictions": _key("string", "A file, folder or glob. The command's argument overrides it."),
+    "labels": _key("string", "Labels kept apart from the predictions, joined on id."),
+    "columns": _record("Your column for each role.", COLUMNS),
+    "protocol": _key(
+        "object", "Runs that differ here are not comparable.", additionalProperties={}
+    ),
+    "private": _key("boolean", "Keep items out of the repository and out of reports."),
+    "baseline_items": _key("string", "For private data: a folder outside git, or none."),
+}
+
+_CAPABILITY = {
+    "domains": _key("array", "Declared domains: each needs evidence.", items={"type": "string"}),
+    "metrics": METRICS,
+}
+
+_EVIDENCE = {
+    "level": _level("What the selected cells were scored on."),
+    "record": _key("string", "A file that describes the study. L2, L4 and L5 need it."),
+    "training_manifest": _key("string", "A table of training ids. L3 and up need it."),
+}
+
+_POOLED = {"pooled": _key("boolean", "Select a capability's pooled figure, not its cells.")}
+
+CONFIG = _record(
+    "Settings for the scorecard gate.",
+    {
+        "data": _record("Where the predictions are, and how to read them.", _DATA),
+        "metrics": METRICS,
+        "capabilities": _key(
+            "object",
+            "Declared capabilities, with their domains and their own metrics.",
+            additionalProperties=_record("A capability.", _CAPABILITY),
+        ),
+        "evidence": _key(
+            "array",
+            "Evidence levels. Later rules override earlier ones.",
+            items=_record("An evidence rule.", SELECTOR | _EVIDENCE),
+        ),
+        "thresholds": _key(
+            "array",
+            "Limits. Later rules override earlier ones, key by key.",
+            items=_record("A threshold rule.", SELECTOR | _POOLED | LIMITS),
+        ),
+    },
+)
+
+_EVERY_METRIC = {
+    "kind": _key("string", "Which metric this is. Defaults to its name."),
+    "where": _key("object", "Count only rows with these values.", additionalProperties=_names("")),
+    "pooled_only": _key("boolean", "Leave the metric out of the cells."),
+    **{role: _key("string", f"The column to read as {role}.") for role in ROLES},
+}
+
+
+@cache
+def parameters(kind: Kind) -> dict[str, inspect.Parameter]:
+    return dict(list(inspect.signature(kind.function, eval_str=True).parameters.items())[1:])
+
+
+def named_columns(definition: dict[str, Any]) -> set[str]:
+    """Every column that a metric's settings name."""
+    named = {definition[role] for role in ROLES if role in definition}
+    for name, parameter in parameters(KINDS[definition["kind"]]).items():
+        if parameter.annotation in (Column, Column | None, list[Column] | None):
+            given = definition.get(name, parameter.default) or []
+            named |= {given} if isinstance(given, str) else set(given)
+    return named | set(definition.get("where", ()))
+
+
+def metric_schema(kind: Kind) -> Schema:
+    """A kind's keys are its function's keyword parameters."""
+    own = parameters(kind)
+    keys = _EVERY_METRIC | {name: _of_type(p.annotation, p.default) for name, p in own.items()}
+    required = [name for name, parameter in own.items() if parameter.default is parameter.empty]
+    if kind.better is None:
+        keys["better"] = _key("string", "Say which way is better.", enum=["higher", "lower"])
+        required.append("better")
+    summary = (inspect.getdoc(kind.function) or "").partition("\n")[0]
+    return _record(summary, keys, required=required)
+
+
+def _of_type(annotation: Any, default: Any = None) -> Schema:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        return _of_type(arguments[0]) | (arguments[1] if isinstance(arguments[1], dict) else {})
+    if origin is Literal:
+        return {"type": "string", "enum": list(arguments)}
+    if origin in (types.UnionType, typing.Union):
+        return _of_type(arguments[0])  # `X | None`
+    if origin is list:
+        return {"type": "array", "items": _of_type(arguments[0]), "minItems": 1}
+    if annotation is inspect.Parameter.empty:
+        annotation = type(default)
+    return {"type": {float: "number", int: "integer", bool: "boolean"}.get(annotation, "string")}

@@ -1,0 +1,133 @@
+"""A validated config, and the questions that other stages ask of it."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from scorecard import digests
+from scorecard.cells import DEFAULT, Cell, clean_name, level_rank
+from scorecard.config.reader import KeyPath, Reader
+from scorecard.config.schema import COLUMNS, named_columns
+from scorecard.errors import InputError
+from scorecard.reading.textfile import TextFile
+
+FILE_NAME = "thresholds.yaml"
+MAX_BYTES = 1 << 20
+Definition = dict[str, Any]
+ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | None
+
+
+@dataclass
+class Config:
+    settings: dict[str, Any]
+    name: str = FILE_NAME
+    folder: Path = Path()
+    places: dict[KeyPath, str] = field(default_factory=dict)
+    found: bool = True
+
+    def place(self, *path: str | int) -> str:
+        return self.places.get(path, self.name)
+
+    def path(self, relative: str) -> Path:
+        return self.folder / os.path.expanduser(relative)  # noqa: PTH111
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self.settings.get("data", {})
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return self.data.get("columns", {})
+
+    @cached_property
+    def capabilities(self) -> dict[str, Any]:
+        return {clean_name(k): v for k, v in self.settings.get("capabilities", {}).items()}
+
+    @property
+    def default_metrics(self) -> dict[str, Definition]:
+        return self.settings.get("metrics", {"accuracy": {"kind": "accuracy"}})
+
+    def metrics(self, capability: str) -> dict[str, Definition]:
+        """A capability's own metrics take the place of the general ones."""
+        return self.capabilities.get(capability, {}).get("metrics", self.default_metrics)
+
+    def metrics_in(self, cell: Cell) -> dict[str, Definition]:
+        metrics = self.metrics(cell.capability).items()
+        return {name: d for name, d in metrics if cell.pooled or not d.get("pooled_only")}
+
+    def declared(self, present: set[Cell]) -> set[Cell]:
+        """The cells that must have evidence. A capability with no domains needs some cell."""
+        cells = {
+            Cell(clean_name(domain), name)
+            for name, capability in self.capabilities.items()
+            for domain in capability.get("domains", ())
+        }
+        covered = {cell.capability for cell in cells | present}
+        return cells | {Cell(DEFAULT, name) for name in self.capabilities if name not in covered}
+
+    @property
+    def private(self) -> bool:
+        levels = [rule.get("level", "L0") for rule in self.settings.get("evidence", ())]
+        held_out = any(level_rank(level) >= level_rank("L3") for level in levels)
+        return held_out or "labels" in self.data or self.data.get("private", False)
+
+    def known_columns(self) -> set[str]:
+        """Every name that could matter in a header."""
+        known = set(COLUMNS) - {"unit", "run"}
+        for columns in self.columns.values():
+            known |= {columns} if isinstance(columns, str) else set(columns)
+        for metrics in [self.default_metrics, *map(self.metrics, self.capabilities)]:
+            known.update(*map(named_columns, metrics.values()))
+        return known
+
+    @property
+    def resolved(self) -> dict[str, Any]:
+        return {"data": {}, "metrics": self.default_metrics} | self.settings
+
+    @property
+    def digest(self) -> str:
+        """Of all that bears on the figures and verdicts. Where files lie does not."""
+        located = ("predictions", "labels", "baseline_items")
+        data = {key: value for key, value in self.data.items() if key not in located}
+        return digests.of_json(self.resolved | {"data": data})
+
+
+def load_config(config: ConfigLike) -> Config:
+    """With None, thresholds.yaml if there is one, or else the defaults."""
+    if isinstance(config, Mapping):
+        text = yaml.safe_dump(json.loads(json.dumps(config, default=str)), sort_keys=False)
+        return _parse(text, "the config", Path(), numbered=False)
+    path = Path(FILE_NAME if config is None else config)
+    if config is None and not os.path.lexists(path):
+        if (near := path.with_suffix(".yml")).exists():
+            raise InputError(f"Found {near}, but not {path}. Rename it, or pass --config {near}.")
+        return Config({}, found=False)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is over {MAX_BYTES >> 20} MB. Is it really the config?")
+        file = TextFile(path, str(path))
+        text = file.path.read_text("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise InputError(
+            f"The config {path} cannot be read: {error.strerror}. Fix the path, or write one "
+            "with `scorecard init`."
+        ) from None
+    return _parse(text, str(path), path.parent, numbered=True)
+
+
+def _parse(text: str, name: str, folder: Path, numbered: bool) -> Config:
+    reader = Reader(name, numbered)
+    return Config(reader.read(text), name, folder, reader.places)
+
+
+def proof_seed() -> int:
+    text = os.environ.get("PROOF_SEED", "").strip() or "42"
+    if not (text.isascii() and text.isdigit() and len(text) < 40):
+        raise InputError(f'PROOF_SEED is "{text}". Set it to a whole number, or unset it.')
+    return int(text)

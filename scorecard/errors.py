@@ -1,0 +1,39 @@
+"""Errors, grouped by who must act, and the wording that their messages share."""
+
+from collections.abc import Iterable
+
+
+class ScorecardError(Exception):
+    """Base class. A message names the place, the cause and the next step."""
+
+
+class InputError(ScorecardError):
+    """Bad usage, config or predictions."""
+
+
+class LedgerError(ScorecardError):
+    """The ledger is missing or cannot be trusted."""
+
+
+def shorten(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    names = list(names)
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return (", ".join(shorten(name, 100) for name in names[:most]) or "none") + rest
+
+
+def count(number: float, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    from difflib import get_close_matches
+
+    by_fold = {option.casefold(): option for option in sorted(known)}
+    if nearest := get_close_matches(name.casefold()[:200], by_fold, n=1):
+        return f'Did you mean "{by_fold[nearest[0]]}"?'
+    return f"Choose from: {listing(by_fold.values(), 30)}."

@@ -1,0 +1,139 @@
+"""The gate: a verdict for every cell, under the file's rules and the signed ones together."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from scorecard.cells import Cell, in_order, select
+from scorecard.config.rules import Rules
+from scorecard.config.settings import Config
+from scorecard.gate.baseline import Baseline
+from scorecard.gate.grid import Grid, Row, Scored
+from scorecard.gate.pairing import Pairing
+from scorecard.gate.verdicts import COMPARED, Case, Limits, Verdict, allowed_drop, judge
+
+
+@dataclass
+class Judged:
+    case: Case
+    verdict: Verdict | None = None  # None: a pooled figure that no rule gates
+    limit: float | None = None
+    # By key: the value that applies, and where it was set.
+    rules: dict[str, tuple[object, str]] = field(default_factory=dict)
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether a rebase must accept it. A figure that never had evidence has nothing to lose."""
+        return self.verdict is not None and self.verdict.blocks and self.case.had_evidence
+
+
+@dataclass
+class CellResult:
+    row: Row
+    added: int
+    metrics: dict[str, Judged]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        verdicts = [judged.verdict for judged in self.metrics.values() if judged.verdict]
+        return min(verdicts, key=lambda verdict: verdict.rank, default=None)
+
+
+class Policy:
+    """One config's say on the grid."""
+
+    def __init__(self, config: Config, present: set[Cell], former: dict[Cell, Cell]) -> None:
+        self.config, self.rules, self.former = config, Rules(config, "thresholds"), former
+        self.declared = config.declared({self._own(cell) for cell in present})
+
+    def _own(self, cell: Cell) -> Cell:
+        return self.former.get(cell, cell)
+
+    def limits(self, cell: Cell, name: str) -> tuple[Limits, dict[str, str]] | None:
+        """None where this config does not gate the figure."""
+        cell = self._own(cell)
+        definition = self.config.metrics_in(cell).get(name)
+        if definition is None:
+            return None
+        if cell.pooled and not (
+            definition.get("pooled_only") or self.rules.selecting(cell, [name])
+        ):
+            return None
+        return self.rules.resolve(cell, [name])
+
+    def requires(self, cell: Cell) -> bool:
+        # A pooled figure is gated only on request, which is as good as declaring it.
+        return cell.pooled or self._own(cell) in self.declared
+
+
+class Decision:
+    def __init__(self, scored: Scored, baseline: Baseline, only: Collection[str] = ()) -> None:
+        self.scored, self.baseline, self.only = scored, baseline, list(only)
+        self.pairing = Pairing(scored, baseline)
+        present = set(scored.run.items.cells)
+        self.policies = [Policy(scored.config, present, {})]
+        if baseline.signed is not None:
+            self.policies.append(Policy(baseline.signed, present, baseline.former))
+        cells = {*scored.grid.rows, *baseline.grid.rows}
+        if only:
+            cells = set().union(*(select(pattern, cells, "--only") for pattern in only))
+        self.cells = {cell: self._gather(cell) for cell in in_order(cells)}
+        for policy in self.policies:
+            self._apply(policy)
+
+    @property
+    def blocking(self) -> list[Cell]:
+        """Worst first."""
+        ranks = {
+            c: v.rank for c, result in self.cells.items() if (v := result.verdict) and v.blocks
+        }
+        return sorted(ranks, key=ranks.__getitem__)
+
+    @property
+    def compared(self) -> bool:
+        judged = [j for result in self.cells.values() for j in result.metrics.values()]
+        return any(j.verdict and j.verdict.name in COMPARED and j.limit is not None for j in judged)
+
+    @property
+    def passed(self) -> bool:
+        return self.compared and not self.blocking
+
+    def _gather(self, cell: Cell) -> CellResult:
+        grids = self.scored.grid, self.baseline.grid
+        row, old = (grid.rows.get(cell, Row()) for grid in grids)
+        metrics = {}
+        for name in row.figures | old.figures:
+            figure = row.figures.get(name)
+            key = figure.definition if figure else None
+            lower = key is not None and grids[0].definitions[key]["better"] == "lower"
+            case = Case(row, figure, self.pairing.comparison(cell, name), 1 if lower else -1)
+            metrics[name] = Judged(case)
+        added = self.pairing.added.get(cell, max(row.items - old.items, 0))
+        return CellResult(row, added, metrics)
+
+    def _apply(self, policy: Policy) -> None:
+        """Keeps the stricter verdict, so a file can tighten the signed rules but not loosen them."""
+        signed = policy is not self.policies[0]
+        for cell, result in self.cells.items():
+            for name, judged in result.metrics.items():
+                if (found := policy.limits(cell, name)) is None:
+                    continue
+                limits, places = found
+                verdict = judge(judged.case, limits, policy.requires(cell))
+                change = judged.case.comparison.change
+                if change and change.baseline is not None and change.delta is not None:
+                    limit = allowed_drop(limits, change.baseline)
+                    judged.limit = limit if judged.limit is None else min(limit, judged.limit)
+                if judged.verdict is None or verdict.rank < judged.verdict.rank:
+                    if signed and judged.verdict is not None:
+                        verdict = verdict._replace(reason=f"{verdict.reason} (signed rule)")
+                    judged.verdict = verdict
+                    judged.rules = {key: (value, places[key]) for key, value in limits.items()}
+
+
+def refuse_idle_rules(config: Config, *grids: Grid, when: str = "") -> None:
+    names: dict[Cell, set[str]] = {}
+    for grid in grids:
+        for cell, row in grid.rows.items():
+            names.setdefault(cell, set()).update(row.figures)
+    for section in ("evidence", "thresholds"):
+        Rules(config, section).refuse_idle(names, when)

@@ -1,0 +1,172 @@
+"""The grid: every cell and pooled figure, with its evidence level and its metrics."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from scorecard import digests
+from scorecard.arrays import Digests, text_array
+from scorecard.cells import NO_LEVEL, Cell, in_order, level_rank
+from scorecard.config.rules import Rules
+from scorecard.config.settings import Definition
+from scorecard.items.evidence import Evidence
+from scorecard.items.plan import Metric
+from scorecard.items.run import Run, in_threads
+from scorecard.stats.estimates import Estimate, Grouping, Sample, estimate
+
+
+@dataclass
+class Figure:
+    """One metric in one cell."""
+
+    estimate: Estimate = field(default_factory=Estimate)
+    definition: str | None = None  # a key of `Grid.definitions`
+    population: str | None = None  # a digest of the scored items' ids and labels
+    unscored: int = 0
+    blank: int = 0
+    has_evidence: bool = False  # under the rules that it was scored with
+    anchor: int | None = None  # the entry that a rebase also measures against
+
+
+@dataclass
+class Row:
+    evidence: Evidence = field(default_factory=lambda: Evidence(NO_LEVEL))
+    items: int = 0
+    figures: dict[str, Figure] = field(default_factory=dict)
+
+
+@dataclass
+class Grid:
+    rows: dict[Cell, Row]
+    definitions: dict[str, Definition]
+    setup: dict[str, Any]
+    digest: str
+    seed: int
+
+
+class Level:
+    """A run's items grouped one way: by cell, or pooled by capability."""
+
+    def __init__(self, run: Run, pooled: bool) -> None:
+        items = run.items
+        self.run, self.pooled = run, pooled
+        self.cells = sorted({self.holding(cell) for cell in items.cells})
+        self.index = {cell: number for number, cell in enumerate(self.cells)}
+        self.of_cell = np.array([self.index[self.holding(cell)] for cell in items.cells], np.intp)
+        group, unit = items.cell, items.units
+        if pooled:
+            group = self.of_cell[items.cell]
+        if pooled and items.unit is None:
+            # Ids are unique only within a cell.
+            unit = unit ^ digests.of_texts(text_array([c.name for c in items.cells]))[items.cell]
+        self.grouping = Grouping(items, group, len(self.cells), unit)
+        self.samples: dict[str, Sample] = {}
+
+    def holding(self, cell: Cell) -> Cell:
+        return Cell(None, cell.capability) if self.pooled else cell
+
+    def metrics(self, cell: Cell) -> dict[str, Metric]:
+        plan = self.run.plan
+        named = plan.config.metrics_in(cell)
+        return {name: m for name, m in plan.metrics(cell.capability).items() if name in named}
+
+    def sample(self, metric: Metric) -> Sample:
+        if metric.key not in self.samples:
+            outcome = self.run.items.outcomes[metric.key]
+            self.samples[metric.key] = Sample(metric.formula, self.grouping, outcome)
+        return self.samples[metric.key]
+
+
+class Scored:
+    """A run and its grid. It keeps the tallies, which a comparison uses again."""
+
+    def __init__(self, run: Run, evidence: list[Evidence], seed: int) -> None:
+        self.run, self.config = run, run.plan.config
+        self._evidence, self._populations = evidence, _populations(run)
+        self.levels: list[Level] = []
+        rows: dict[Cell, Row] = {}
+        for level, found in in_threads(self._score_level, (False, True)):
+            self.levels.append(level)
+            rows |= found
+        self.declared = self.config.declared(set(run.items.cells))
+        for cell in self.declared | {Cell(None, cell.capability) for cell in self.declared}:
+            figures = {name: Figure() for name in self.config.metrics_in(cell)}
+            rows.setdefault(cell, Row(figures=figures))
+
+        rules = Rules(self.config, "thresholds")
+        for cell, row in rows.items():
+            for name, figure in row.figures.items():
+                figure.has_evidence = not shortfall(rules.resolve(cell, [name])[0], row, figure)
+        metrics = [
+            m for cell in self.levels[1].cells for m in self.levels[1].metrics(cell).values()
+        ]
+        content = [run.remarks.content, len(run.items), self.config.digest, seed]
+        self.grid = Grid(
+            {cell: rows[cell] for cell in in_order(rows)},
+            {metric.key: metric.definition for metric in metrics},
+            run.plan.setup,
+            digests.of_json(content),
+            seed,
+        )
+
+    def _score_level(self, pooled: bool) -> tuple[Level, dict[Cell, Row]]:
+        level, items = Level(self.run, pooled), self.run.items
+        members: list[list[int]] = [[] for _ in level.cells]
+        for index, group in enumerate(level.of_cell.tolist()):
+            members[group].append(index)
+        sizes = np.diff(items.bounds())
+        estimates: dict[str, list[Estimate]] = {}
+        rows, counts = {}, self.run.remarks.counts
+        for group, (cell, inside) in enumerate(zip(level.cells, members, strict=True)):
+            evidence = min((self._evidence[i] for i in inside), key=lambda e: level_rank(e.level))
+            row = Row(Evidence(evidence.level) if pooled else evidence, int(sizes[inside].sum()))
+            for name, metric in level.metrics(cell).items():
+                key = metric.key
+                if key not in estimates:
+                    estimates[key] = estimate(level.sample(metric))
+                population = digests.sha256(self._populations[key][inside].sum().tobytes())[:16]
+                unscored, blank = (
+                    sum(counts[what, key, items.cells[i]] for i in inside)
+                    for what in ("unscored", "blank")
+                )
+                row.figures[name] = Figure(estimates[key][group], key, population, unscored, blank)
+            rows[cell] = row
+        return level, rows
+
+
+def _populations(run: Run) -> dict[str, Digests]:
+    """By metric and cell: a sum that changes if a scored item comes, goes or is relabelled."""
+    items = run.items
+    who = digests.mix(items.id if run.has_ids else np.zeros(len(items), np.uint64))
+    for part in (items.label, items.unit):
+        if part is not None:
+            who = digests.mix(who ^ part)
+    sums = {}
+    for key, outcome in items.outcomes.items():
+        scored = np.zeros(len(items), np.bool_)
+        scored[outcome.item] = True
+        own = who if outcome.truth is None else digests.mix(who ^ outcome.truths(len(items)))
+        sums[key] = np.add.reduceat(own * scored, items.bounds()[:-1])
+    return sums
+
+
+def shortfall(limits: dict[str, Any], row: Row, figure: Figure) -> str | None:
+    """Why a figure is no evidence under these limits, if it is not."""
+    found = figure.estimate
+    if not row.items:
+        return "no items"
+    if below_level(limits, row):
+        cause = f" ({row.evidence.reason})" if row.evidence.reason else ""
+        return f"level {row.evidence.level}{cause}, but min_evidence is {limits['min_evidence']}"
+    if found.value is None:
+        return f"undefined: {found.note}"
+    if found.scored < limits.get("min_items", 1):
+        return f"{found.scored:,} scored, but min_items is {limits['min_items']:,}"
+    return None
+
+
+def below_level(limits: dict[str, Any], row: Row) -> bool:
+    return row.items > 0 and level_rank(row.evidence.level) < level_rank(
+        limits.get("min_evidence", "L0")
+    )

@@ -1,0 +1,190 @@
+"""Pairs a run with its baseline item by item, and measures each change on what they share."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scorecard.arrays import Array, Floats, Indices, sum_by
+from scorecard.cells import Cell, level_rank
+from scorecard.errors import listing
+from scorecard.gate.baseline import Baseline
+from scorecard.gate.grid import Figure, Level, Row, Scored
+from scorecard.items.model import Items
+from scorecard.items.plan import Metric
+from scorecard.items.run import in_threads
+from scorecard.stats.estimates import Change, Sample, compare, compare_unpaired
+
+
+@dataclass
+class Comparison:
+    """One metric in one cell, against the baseline. It holds facts, and no verdict."""
+
+    before: Figure | None = None
+    change: Change | None = None
+    # The baseline's scored items that were left out, by cause.
+    missing: dict[str, int] = field(default_factory=dict)
+    obstacle: str | None = None  # why the two runs are not comparable
+
+
+class Pairing:
+    def __init__(self, scored: Scored, baseline: Baseline) -> None:
+        self.scored, self.baseline = scored, baseline
+        self.obstacle = _setup_change(baseline.grid.setup, scored.grid.setup)
+        self.paired = baseline.items is not None and scored.run.has_ids
+        self.added: dict[Cell, int] = {}
+        self._measured: dict[tuple[Cell, str], tuple[Change, dict[str, int]]] = {}
+        if baseline.items is not None and self.paired:
+            self._pair(baseline.items, scored.run.items)
+
+    def comparison(self, cell: Cell, name: str) -> Comparison:
+        old_row, row = (
+            self.baseline.grid.rows.get(cell, Row()),
+            self.scored.grid.rows.get(cell, Row()),
+        )
+        before, after = old_row.figures.get(name), row.figures.get(name)
+        result = Comparison(before)
+        if before is None or not old_row.items:
+            return result
+        if not row.items:
+            result.missing = {"absent": before.estimate.scored}
+        elif after is None:
+            result.obstacle = "the metric was removed"
+        elif before.definition != after.definition:
+            old = self.baseline.grid.definitions[before.definition or ""]
+            new = self.scored.grid.definitions[after.definition or ""]
+            result.obstacle = f"its definition changed: {_differences(old, new)}"
+        elif self.obstacle:
+            result.obstacle = self.obstacle
+        else:
+            self._measure(cell, name, before, after, result)
+            if level_rank(row.evidence.level) < level_rank(old_row.evidence.level):
+                cause = f": {row.evidence.reason}" if row.evidence.reason else ""
+                fall = f"from {old_row.evidence.level} to {row.evidence.level}"
+                result.obstacle = f"the evidence level fell {fall}{cause}"
+        return result
+
+    def _measure(
+        self, cell: Cell, name: str, before: Figure, after: Figure, result: Comparison
+    ) -> None:
+        old, new = before.estimate, after.estimate
+        if self.paired:
+            result.change, result.missing = self._measured[cell, after.definition or ""]
+        elif old.scored != new.scored:
+            result.obstacle = f"unpaired runs of {old.scored:,} and {new.scored:,} scored items"
+            result.missing = {"absent": max(old.scored - new.scored, 0)}
+        elif before.population != after.population:
+            result.obstacle = "unpaired runs whose items or labels differ"
+        elif old.value is not None and new.value is not None:
+            level = self.scored.levels[cell.pooled]
+            metric = level.metrics(cell)[name]
+            is_share = level.sample(metric).support is not None
+            result.change = compare_unpaired(old, new, metric.worse, is_share)
+
+    def _pair(self, old: Items, new: Items) -> None:
+        self._partner = partner = _partners(old, new)
+        self._kept = _same(partner, old.label, new.label) & _same(partner, old.unit, new.unit)
+        fresh = np.ones(len(new), np.bool_)
+        fresh[partner[partner >= 0]] = False
+        levels = self.scored.levels
+        for level in levels:
+            added = np.bincount(level.grouping.group[fresh], minlength=len(level.cells))
+            self.added |= dict(zip(level.cells, added.tolist(), strict=True))
+        if self.obstacle:
+            return
+        metrics = {m.key: m for cell in levels[1].cells for m in levels[1].metrics(cell).values()}
+        shared = [metric for key, metric in metrics.items() if key in old.outcomes]
+        for measured in in_threads(lambda metric: self._compare(old, new, metric), shared):
+            self._measured |= measured
+
+    def _compare(
+        self, old: Items, new: Items, metric: Metric
+    ) -> dict[tuple[Cell, str], tuple[Change, dict[str, int]]]:
+        before, after = old.outcomes[metric.key], new.outcomes[metric.key]
+        partner, kept = self._partner, self._kept
+        if before.truth is not None and after.truth is not None:
+            labels = after.truths(len(new))
+            kept = kept & (_same(partner, before.truths(len(old)), labels) | (labels == 0)[partner])
+        was, now = _coverage(old, metric.key), _coverage(new, metric.key)
+        found, still = partner >= 0, now[partner]
+        missing = {
+            "absent": was * ~found,
+            "relabelled": was * (found & ~kept),
+            "unscored": (was - still).clip(0) * kept,
+        }
+        by_cell = {cause: sum_by(old.cell, lost, len(old.cells)) for cause, lost in missing.items()}
+
+        new_index = np.where(kept & (was > 0) & (still > 0), partner, -1)
+        shared = np.full(len(new) + 1, -1)
+        shared[new_index] = new_index
+        everything = np.array_equal(shared[:-1] >= 0, now > 0)
+        before, after = before.moved(new_index), after if everything else after.moved(shared)
+        measured = {}
+        for level in self.scored.levels:
+            if metric.key not in level.samples:
+                continue
+            grouping = level.grouping
+            sample = level.sample(metric) if everything else Sample(metric.formula, grouping, after)
+            changes = compare(
+                Sample(metric.formula, grouping, before),
+                sample,
+                metric.worse,
+                self.scored.grid.seed,
+            )
+            counts = _by_group(level, old.cells, by_cell)
+            for cell, change, lost in zip(level.cells, changes, counts, strict=True):
+                measured[cell, metric.key] = change, lost
+        return measured
+
+
+def _partners(old: Items, new: Items) -> Indices:
+    """For each baseline item, its row among the new items, or -1."""
+    old_bounds, new_bounds = old.bounds(), new.bounds()
+    same_cells = old.cells == new.cells and np.array_equal(old_bounds, new_bounds)
+    if same_cells and np.array_equal(old.id, new.id):
+        return np.arange(len(old))
+    partner = np.full(len(old), -1)
+    number = {cell: index for index, cell in enumerate(new.cells)}
+    for index, cell in enumerate(old.cells):
+        if cell in number:
+            own = slice(*old_bounds[index : index + 2])
+            start, end = new_bounds[number[cell] : number[cell] + 2]
+            at = np.minimum(start + new.id[start:end].searchsorted(old.id[own]), end - 1)
+            partner[own] = np.where(new.id[at] == old.id[own], at, -1)
+    return partner
+
+
+def _same(partner: Indices, old: Array | None, new: Array | None) -> Array:
+    return (partner >= 0) & (True if old is None or new is None else old == new[partner])
+
+
+def _coverage(items: Items, key: str) -> Array:
+    """Per item: the share of its runs that were scored."""
+    scored = items.outcomes[key].scored(len(items)).astype(np.float32)
+    return scored if items.runs is None else scored / items.runs
+
+
+def _by_group(level: Level, cells: list[Cell], by_cell: dict[str, Floats]) -> list[dict[str, int]]:
+    groups = len(level.cells)
+    group = np.array([level.index.get(level.holding(cell), groups) for cell in cells], np.intp)
+    totals = {
+        cause: np.ceil(sum_by(group, lost, groups + 1) - 1e-4).astype(int).tolist()
+        for cause, lost in by_cell.items()
+    }
+    return [{c: lost[g] for c, lost in totals.items() if lost[g]} for g in range(groups)]
+
+
+def _setup_change(old: dict[str, object], new: dict[str, object]) -> str | None:
+    if old["labels"] != new["labels"]:
+        return f"data.labels was {'added' if new['labels'] else 'removed'}"
+    for key, what in (("protocol", "the protocol"), ("columns", "a role's column")):
+        if old[key] != new[key]:
+            return f"{what} changed: {_differences(old[key], new[key])}"
+    return None
+
+
+def _differences(old: object, new: object, path: str = "") -> str:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return f"{path} {'none' if old is None else old} → {'none' if new is None else new}"
+    changed = [key for key in sorted(old | new) if old.get(key) != new.get(key)]
+    prefix = f"{path}." if path else ""
+    return listing([_differences(old.get(key), new.get(key), prefix + key) for key in changed], 3)

@@ -1,0 +1,120 @@
+"""`data.labels`: a file that alone decides the items, labels and cells, joined to predictions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from scorecard import digests
+from scorecard.arrays import Digests, Indices, position_within, text_array, to_arrow
+from scorecard.config.settings import Config
+from scorecard.errors import InputError
+from scorecard.reading import values
+from scorecard.reading.files import open_table
+from scorecard.reading.source import Columns, Source, column_key
+from scorecard.reading.table import Table
+
+
+def with_labels(predictions: Table, config: Config) -> Table:
+    try:
+        labels = open_table(config.path(config.data["labels"]), config.known_columns())
+    except InputError as error:
+        raise InputError(
+            f"{config.place('data', 'labels')}: the labels cannot be reached. {error} If they "
+            "are held back from forks and laptops, a maintainer must run this check where they are."
+        ) from None
+    return Table(f"{predictions.name} with {labels.name}", [_Joined(labels, predictions, config)])
+
+
+class _Side:
+    """Some columns of a table, whole and as text."""
+
+    def __init__(self, table: Table, keys: set[str]) -> None:
+        self.batches = list(table.batches(keys))
+        self.columns = {
+            key: pa.concat_arrays(
+                [text_array([]), *(values.text(b.columns[key]) for b in self.batches)]
+            )
+            for key in keys
+        }
+
+    def key(self, columns: list[str]) -> Digests:
+        key = values.ids(self.columns[columns[0]])
+        for column in columns[1:]:
+            key = digests.mix(key) ^ values.ids(self.columns[column])
+        return key
+
+    def place(self, row: int) -> str:
+        for batch in self.batches:
+            if row < len(batch):
+                break
+            row -= len(batch)
+        return batch.place(row)
+
+
+class _Joined(Source):
+    def __init__(self, labels: Table, predictions: Table, config: Config) -> None:
+        self.labels, self.predictions, self.name = labels, predictions, labels.name
+        self.decimal_comma = any(s.decimal_comma for s in labels.sources + predictions.sources)
+
+        def columns(*roles: str) -> list[str]:
+            return [column_key(config.columns.get(role, role)) for role in roles]
+
+        self.id, *self.cell = columns("id", "domain", "capability")
+        for table in (labels, predictions):
+            table.require(self.id, "With data.labels, both files need it: they are joined on it.")
+        metrics = [m for c in ["", *config.capabilities] for m in config.metrics(c).values()]
+        truth = {self.id, *self.cell, *columns("label", "unit")}
+        truth |= {column_key(m["label"]) for m in metrics if "label" in m}
+        filters = {column_key(column) for m in metrics for column in m.get("where", ())}
+        given, claimed = (set(map(column_key, table.header)) for table in (labels, predictions))
+        # What the model's output says about itself never stands in for the truth, nor the reverse.
+        self.from_predictions = claimed - truth - (given & {*filters, *columns("synthetic")})
+        self.header = sorted(self.from_predictions | (given - set(columns("prediction", "score"))))
+
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        cell = [key for key in self.cell if self.labels.has(key)]
+        stated = [key for key in cell if self.predictions.has(key)]
+        self._truth = _Side(self.labels, {self.id, *cell, *names} - self.from_predictions)
+        self._output = _Side(
+            self.predictions, {self.id, *stated, *self.from_predictions & {*names}}
+        )
+        on = [self.id]
+        # Ids are unique only within a cell, so repeated ones need the cell to tell them apart.
+        if len(np.unique(self._truth.key(on))) < len(np.unique(self._truth.key(on + cell))):
+            on += stated
+            if len(np.unique(self._truth.key(on))) < len(np.unique(self._truth.key(on + cell))):
+                raise InputError(
+                    f"{self.labels.name} uses one id in several cells. Give "
+                    f"{self.predictions.name} the columns {' and '.join(cell)} too."
+                )
+        self._label_row, self._output_row = _left_join(self._truth.key(on), self._output.key(on))
+        answered = self._output_row >= 0
+        if not answered.any():
+            raise InputError(
+                f"No id in {self.predictions.name} is in {self.labels.name}. Check that they "
+                "belong together and spell their ids alike."
+            )
+        label_row, output_row = to_arrow(self._label_row), to_arrow(self._output_row, answered)
+        yield {
+            name: self._output.columns[name].take(output_row)
+            if name in self.from_predictions
+            else self._truth.columns[name].take(label_row)
+            for name in names
+        }
+
+    def place(self, row: int, column: str = "") -> str:
+        label = self._truth.place(self._label_row[row])
+        if self._output_row[row] < 0 or (column and column not in self.from_predictions):
+            return label
+        output = self._output.place(self._output_row[row])
+        return output if column else f"{output} ({label})"
+
+
+def _left_join(left: Digests, right: Digests) -> tuple[Indices, Indices]:
+    """Row pairs with equal keys. A left row with no partner appears once, with -1."""
+    order = right.argsort(kind="stable")
+    first, last = right[order].searchsorted(left), right[order].searchsorted(left, "right")
+    left_row = np.repeat(np.arange(len(left)), np.maximum(last - first, 1))
+    at = np.where((last > first)[left_row], first[left_row] + position_within(left_row), -1)
+    return left_row, np.append(order, -1)[at]

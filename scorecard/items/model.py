@@ -1,0 +1,126 @@
+"""A run's items, as parallel arrays. They hold digests and numbers, and no text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from scorecard.arrays import Array, Digests, Floats, Indices, Mask, sum_by
+from scorecard.cells import Cell
+
+
+@dataclass
+class Outcome:
+    """One metric's numbers. An item has one entry, or several, or (if unscored) none.
+
+    `numbers["n"]` is 1 on the first entry of each scored run, so that it sums to a count.
+    """
+
+    item: Indices
+    numbers: dict[str, Array]
+    classes: Digests | None = None
+    run: Digests | None = None
+    # The metric's own label, if it does not read the items' common one.
+    truth: Digests | None = None
+
+    def take(self, entries: Indices | Mask) -> "Outcome":
+        numbers = {name: values[entries] for name, values in self.numbers.items()}
+        classes, run, truth = (_take(a, entries) for a in (self.classes, self.run, self.truth))
+        return Outcome(self.item[entries], numbers, classes, run, truth)
+
+    def moved(self, new_index: Indices) -> "Outcome":
+        """With items renumbered. Those that go to -1 are dropped."""
+        moved = replace(self, item=new_index[self.item])
+        return moved if moved.item.min(initial=0) >= 0 else moved.take(moved.item >= 0)
+
+    def in_item_order(self) -> "Outcome":
+        """An item's entries stay in the order that they had."""
+        packed = self.item.astype(np.uint64) << 32 | np.arange(len(self.item), dtype=np.uint64)
+        packed.sort()
+        return self.take((packed & 0xFFFFFFFF).view(np.intp))
+
+    @property
+    def pass_fail(self) -> bool:
+        """Whether it is a plain share: each item is a hit or not."""
+        names = self.numbers.keys() - {"of", "n"}
+        return names == {"total"} and all(v.dtype == np.bool_ for v in self.numbers.values())
+
+    def scored(self, items: int) -> Floats:
+        """Per item: how many of its runs were scored."""
+        return sum_by(self.item, self.numbers["n"], items)
+
+    def truths(self, items: int) -> Digests:
+        labels = np.zeros(items, np.uint64)
+        labels[self.item] = 0 if self.truth is None else self.truth
+        return labels
+
+    def averaged(self) -> "Outcome":
+        """With each item's runs weighted to count as one item."""
+        if self.run is None:
+            return self
+        runs = self.scored(0)[self.item]
+        return replace(self, numbers={k: v / runs for k, v in self.numbers.items()}, run=None)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Outcome"]) -> "Outcome":
+        numbers = {k: np.concatenate([p.numbers[k] for p in parts]) for k in parts[0].numbers}
+        item, *others = (_join(parts, name) for name in ("item", "classes", "run", "truth"))
+        return Outcome(item, numbers, *others)
+
+
+@dataclass
+class Items:
+    """Once arranged, sorted by cell and then by id, with one row per item."""
+
+    cells: list[Cell]
+    cell: Indices
+    id: Digests
+    label: Digests | None = None
+    unit: Digests | None = None
+    # With repeats: how many runs each item has.
+    runs: Array | None = None
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+
+    COLUMNS = ("id", "label", "unit", "runs")
+
+    def __len__(self) -> int:
+        return len(self.cell)
+
+    @property
+    def units(self) -> Digests:
+        return self.id if self.unit is None else self.unit
+
+    def bounds(self) -> Indices:
+        """Where each cell starts, and the last one ends."""
+        return self.cell.searchsorted(np.arange(len(self.cells) + 1))
+
+    def rearranged(self, kept: Indices, new_index: Indices) -> "Items":
+        """Keeps the rows `kept`. `new_index` says where each old row's entries go."""
+        columns: dict[str, Any] = {k: _take(getattr(self, k), kept) for k in self.COLUMNS}
+        outcomes = {key: outcome.moved(new_index) for key, outcome in self.outcomes.items()}
+        return Items(self.cells, self.cell[kept], outcomes=outcomes, **columns)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Items"]) -> "Items":
+        cells = sorted({cell for part in parts for cell in part.cells})
+        number = {cell: index for index, cell in enumerate(cells)}
+        cell = [np.array([number[c] for c in part.cells], np.intp)[part.cell] for part in parts]
+        entries: dict[str, list[Outcome]] = {}
+        start = 0
+        for part in parts:
+            for key, outcome in part.outcomes.items():
+                entries.setdefault(key, []).append(replace(outcome, item=outcome.item + start))
+            start += len(part)
+        outcomes = {key: Outcome.concatenate(pieces) for key, pieces in entries.items()}
+        columns = {name: _join(parts, name) for name in Items.COLUMNS}
+        return Items(cells, np.concatenate(cell), outcomes=outcomes, **columns)
+
+
+def _take(values: Array | None, rows: Indices | Mask) -> Array | None:
+    return None if values is None else values[rows]
+
+
+def _join(parts: Sequence[object], name: str) -> Any:
+    arrays = [getattr(part, name) for part in parts]
+    return None if arrays[0] is None else np.concatenate(arrays)

@@ -1,0 +1,147 @@
+"""Binds the config to a table's header: which column plays which role, for which metric."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from scorecard import digests
+from scorecard.arrays import Mask, text_array
+from scorecard.config.schema import COLUMNS, parameters
+from scorecard.config.settings import Config, Definition
+from scorecard.errors import InputError
+from scorecard.metrics.forms import Formula, Terms
+from scorecard.metrics.registry import KINDS, ROLES, Better
+from scorecard.metrics.rows import MissingColumnError, Rows, class_of
+from scorecard.reading.source import Source, column_key
+from scorecard.reading.table import Batch, Table
+
+_IDENTITY = ("id", "domain", "capability", "label", "unit", "run", "synthetic")
+_BOUND_WHEN_NAMED = ("unit", "run")
+
+
+@dataclass
+class Metric:
+    """A configured metric. Two that share a `key` measure the same thing in the same way."""
+
+    settings: Definition
+    roles: dict[str, str]
+    columns: dict[str, str]  # by role: what it was seen to read
+    formula: Formula
+
+    @property
+    def better(self) -> Better:
+        return KINDS[self.settings["kind"]].better or self.settings["better"]
+
+    @property
+    def worse(self) -> int:
+        """The sign of a change for the worse."""
+        return 1 if self.better == "lower" else -1
+
+    @property
+    def definition(self) -> Definition:
+        """What the ledger stores. Defaults are left out, so a new parameter disturbs nothing."""
+        own = parameters(KINDS[self.settings["kind"]])
+        given = {
+            name: value
+            for name, value in self.settings.items()
+            if name not in (*ROLES, "pooled_only")
+            and not (name in own and own[name].default == value)
+        }
+        return given | {"better": self.better, "columns": self.columns}
+
+    @cached_property
+    def key(self) -> str:
+        return digests.of_json(self.definition)[:12]
+
+
+def evaluate(settings: Definition, rows: Rows) -> Terms:
+    kind = KINDS[settings["kind"]]
+    terms = kind.function(rows, **{k: v for k, v in settings.items() if k in parameters(kind)})
+    assert isinstance(terms, Terms)
+    return terms
+
+
+def wanted_rows(settings: Definition, rows: Rows) -> Mask:
+    wanted = np.ones(len(rows), np.bool_)
+    for column, values in settings.get("where", {}).items():
+        names = [values] if isinstance(values, str) else values
+        wanted &= np.isin(rows.classes(column), [class_of(name) for name in names])
+    return wanted
+
+
+class Plan:
+    def __init__(self, config: Config, table: Table) -> None:
+        self.config, self.table = config, table
+        self.named = config.columns
+        for role, column in self.named.items():
+            table.require(column, f"It is named as {role} in {config.place('data', 'columns')}.")
+        self.roles = {
+            role: column_key(self.named.get(role, role))
+            for role in _IDENTITY
+            if role in COLUMNS
+            and (role in self.named or (role not in _BOUND_WHEN_NAMED and table.has(role)))
+        }
+        self._failures: dict[str | None, InputError] = {}
+        # By capability; None stands for any that has no metrics of its own.
+        self._metrics: dict[str | None, dict[str, Metric]] = {}
+        for capability in [None, *config.capabilities]:
+            try:
+                self._metrics[capability] = {
+                    name: self._bind(name, settings)
+                    for name, settings in config.metrics(capability or "").items()
+                }
+            except InputError as error:
+                # It matters only if such a capability turns up in the data.
+                self._failures[capability] = error
+        if not self._metrics:
+            raise self._failures[None]
+
+    def metrics(self, capability: str, needed: bool = True) -> dict[str, Metric]:
+        own = capability if capability in self.config.capabilities else None
+        if needed and own in self._failures:
+            raise self._failures[own]
+        return self._metrics.get(own, {})
+
+    @property
+    def columns(self) -> set[str]:
+        metrics = [metric for named in self._metrics.values() for metric in named.values()]
+        return set(self.roles.values()).union(*(metric.columns.values() for metric in metrics))
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        """What must be the same in two runs for any of their cells to be comparable."""
+        columns = {k: v for k, v in self.roles.items() if k not in ("run", "synthetic")}
+        protocol = self.config.data.get("protocol", {})
+        return {"protocol": protocol, "columns": columns, "labels": "labels" in self.config.data}
+
+    def _bind(self, name: str, settings: Definition) -> Metric:
+        """Runs the metric on no rows, to learn which columns it reads."""
+        roles = self.named | {role: settings[role] for role in ROLES if role in settings}
+        hidden = set()
+        # A `correct` column is the model's own claim, and says nothing about other columns.
+        if "labels" in self.config.data or (
+            "correct" not in settings and {"label", "prediction"} & set(settings)
+        ):
+            hidden.add(column_key(roles.get("correct", "correct")))
+        if "correct" in settings:
+            self.table.require(settings["correct"], f'The metric "{name}" names it.')
+        roles |= {"correct": ""} if hidden else {}
+        empty: dict[str, pa.Array] = {column_key(c): text_array([]) for c in self.table.header}
+        empty.pop("", None)
+        rows = Rows(Batch(Source(), empty, np.arange(0)), roles)
+        try:
+            wanted_rows(settings, rows)
+            formula = evaluate(settings, rows).formula
+        except MissingColumnError as missing:
+            role = missing.args[0]
+            how = f"data: {{columns: {{{role}: YOURS}}}}" if role in COLUMNS else "its settings"
+            other = " or a column of true and false named correct" * (
+                settings["kind"] == "accuracy"
+            )
+            advice = f'The metric "{name}" needs it{other}. Name your column in {self.config.name}'
+            self.table.require(roles.get(role, role), f"{advice}, in {how}.")
+            raise
+        return Metric(settings, roles, {role: rows.key(role) for role in rows.read}, formula)

@@ -1,0 +1,72 @@
+"""OpenSSH's file signatures (SSHSIG), as `ssh-keygen -Y` makes and checks them."""
+
+import base64
+import hashlib
+import struct
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+
+NAMESPACE = "scorecard-ledger-v1"
+_MAGIC = b"SSHSIG"
+_PREAMBLE = _MAGIC + struct.pack(">I", 1)
+_ED25519 = b"ssh-ed25519"
+
+
+def sign(message: bytes, key: Ed25519PrivateKey) -> bytes:
+    signature = _pack(_ED25519, key.sign(_signed_data(message, b"sha256")))
+    public = _pack(_ED25519, key.public_key().public_bytes_raw())
+    return _armour(_PREAMBLE + _pack(public, NAMESPACE.encode(), b"", b"sha256", signature))
+
+
+def verify(message: bytes, armoured: bytes) -> str:
+    """Returns the signer's public key as `TYPE BASE64`. Raises ValueError."""
+    blob = base64.b64decode(b"".join(armoured.splitlines()[1:-1]))
+    # Only one spelling is taken, so that no byte of a signature file can change unnoticed.
+    if _armour(blob) != armoured or not blob.startswith(_PREAMBLE):
+        raise ValueError("it is not an SSH signature")
+    public, namespace, reserved, hash_name, signature = unpack(blob[len(_PREAMBLE) :])
+    if namespace != NAMESPACE.encode() or reserved or hash_name not in (b"sha256", b"sha512"):
+        raise ValueError(f"it is not made for the namespace {NAMESPACE}")
+    try:
+        _check(public, signature, _signed_data(message, hash_name))
+    except InvalidSignature:
+        raise ValueError("it does not match the entry") from None
+    return public_line(public)
+
+
+def public_line(public: bytes) -> str:
+    return f"{unpack(public)[0].decode()} {base64.b64encode(public).decode()}"
+
+
+def _check(public: bytes, signature: bytes, data: bytes) -> None:
+    (kind, *numbers), (algorithm, raw) = unpack(public), unpack(signature)
+    if kind != _ED25519 or algorithm != _ED25519 or len(numbers) != 1:
+        raise ValueError("its kind of key is not supported")
+    Ed25519PublicKey.from_public_bytes(numbers[0]).verify(raw, data)
+
+
+def _signed_data(message: bytes, hash_name: bytes) -> bytes:
+    digest = hashlib.new(hash_name.decode(), message).digest()
+    return _MAGIC + _pack(NAMESPACE.encode(), b"", hash_name, digest)
+
+
+def _pack(*strings: bytes) -> bytes:
+    return b"".join(struct.pack(">I", len(string)) + string for string in strings)
+
+
+def unpack(blob: bytes) -> list[bytes]:
+    strings = []
+    while blob:
+        end = 4 + int.from_bytes(blob[:4])
+        if end > len(blob):
+            raise ValueError("it is cut short")
+        strings.append(blob[4:end])
+        blob = blob[end:]
+    return strings
+
+
+def _armour(blob: bytes) -> bytes:
+    text = base64.b64encode(blob)
+    lines = [text[at : at + 70] for at in range(0, len(text), 70)]
+    return b"\n".join([b"-----BEGIN SSH SIGNATURE-----", *lines, b"-----END SSH SIGNATURE-----\n"])

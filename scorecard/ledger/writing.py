@@ -1,0 +1,91 @@
+"""Makes the next entry, signs it and appends it."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from scorecard import git
+from scorecard.errors import InputError, LedgerError, listing
+from scorecard.gate.grid import Scored
+from scorecard.ledger import chain, entry, item_files
+from scorecard.ledger.entry import Entry
+from scorecard.ledger.keys import Signer, fingerprint, own_name, principal
+from scorecard.ledger.store import Ledger
+
+
+def signer_name(ledger: Ledger, signer: Signer) -> str:
+    if not ledger.entries:
+        return principal(signer.name) if signer.name else own_name(ledger.config.folder)
+    listed = ledger.latest.signers
+    if signer.public not in listed:
+        raise LedgerError(
+            f"The key {fingerprint(signer.public)} may not sign {ledger.folder}: entry "
+            f"{ledger.latest.seq} lists {listing(listed.values())}. Pass a listed key with --key. "
+            + chain.LOST_KEYS
+        )
+    return listed[signer.public]
+
+
+def append(
+    ledger: Ledger, signer: Signer, changes: dict[str, Any], files: dict[Path, bytes] | None = None
+) -> Entry:
+    """An entry holds the whole state: the previous one's, with `changes`."""
+    name = signer_name(ledger, signer)
+    previous = ledger.entries[-1] if ledger.entries else None
+    fields = previous.fields if previous else {"signers": [f"{name} {signer.public}"]}
+    fields = fields | {
+        "format": entry.FORMAT,
+        "seq": len(ledger.entries) + 1,
+        "prev": previous and previous.hash,
+        "signer": name,
+        "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "commit": git.line(ledger.config.folder, "rev-parse", "--verify", "HEAD"),
+        "accepted": [],
+        "renamed": {},
+    }
+    content = entry.encode(fields | changes)
+    return ledger.append(content, signer.sign(content), files or {})
+
+
+def items_folder(ledger: Ledger) -> Path | None:
+    """Where the next entry's item files go, if anywhere."""
+    config = ledger.config
+    named = config.data.get("baseline_items")
+    if not ledger.private:
+        if named:
+            raise InputError(
+                f"{config.place('data', 'baseline_items')}: baseline_items is for private data. "
+                "Add private: true beside it, or remove it."
+            )
+        return ledger.folder / "items"
+    if named is None:
+        raise InputError(
+            "The data is private (data.private, data.labels, a level of L3 or more, or a private "
+            f"baseline), so its items stay out of the repository. In {config.name}, set "
+            "data.baseline_items to a folder outside git, or to none to compare totals only."
+        )
+    if named == "none":
+        return None
+    if "://" in named or git.would_track(config.path(named) / item_files.file_name("0" * 64)):
+        raise InputError(
+            f"{config.place('data', 'baseline_items')}: {named} must be a folder that git does "
+            "not track. Name one outside the checkout, or add it to .gitignore."
+        )
+    return config.path(named)
+
+
+def baseline_fields(ledger: Ledger, scored: Scored) -> tuple[dict[str, Any], dict[Path, bytes]]:
+    """The part of an entry that records a run, and its new item files."""
+    folder = items_folder(ledger)
+    pins, files = None, {}
+    if folder is not None and scored.run.has_ids:
+        stored = {
+            part: pin
+            for previous in ledger.entries[-1:]
+            for part, pin in (previous.head["items"] or {}).items()
+            if (folder / item_files.file_name(pin["sha256"])).exists()
+        }
+        pins, named = item_files.encode(scored.run.items, stored)
+        files = {folder / name: data for name, data in named.items()}
+    fields = {"private": ledger.private, "items": pins, "config": scored.config.resolved}
+    return fields | entry.grid_fields(scored.grid), files

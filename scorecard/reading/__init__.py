@@ -1,0 +1,1 @@
+"""Files to batches of columns. Nothing here knows a metric."""

@@ -1,0 +1,77 @@
+"""Parquet files and DataFrames."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from scorecard.arrays import text_array
+from scorecard.errors import InputError
+from scorecard.reading.delimited import refuse_repeats
+from scorecard.reading.records import as_text
+from scorecard.reading.source import Columns, Source
+
+BATCH_ROWS = 1 << 16
+
+
+class Parquet(Source):
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        try:
+            self.header = pyarrow.parquet.read_metadata(path).schema.to_arrow_schema().names
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise self._damaged(error) from None
+        refuse_repeats(self.header, name)
+
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        try:
+            with pyarrow.parquet.ParquetFile(self.path, page_checksum_verification=True) as file:
+                for batch in file.iter_batches(BATCH_ROWS, columns=names):
+                    batch.validate(full=True)
+                    yield {name: _simple(batch[name]) for name in names}
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise self._damaged(error) from None
+
+    def _damaged(self, error: Exception) -> InputError:
+        return InputError(f"{self.name} is not a whole Parquet file ({error}). Write it again.")
+
+
+class Frame(Source):
+    """A pandas DataFrame. A named index counts as a column."""
+
+    name = "the DataFrame"
+
+    def __init__(self, frame: Any) -> None:
+        named = [name for name in frame.index.names if name and name not in frame.columns]
+        self.frame = frame.reset_index(named) if named else frame
+        self.header = [str(name) for name in self.frame.columns]
+        refuse_repeats(self.header, self.name)
+
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        for start in range(0, len(self.frame), BATCH_ROWS):
+            rows = self.frame.iloc[start : start + BATCH_ROWS]
+            yield {name: _from_series(rows.iloc[:, self.header.index(name)]) for name in names}
+
+
+def _from_series(series: Any) -> pa.Array:
+    try:
+        return _simple(pa.chunked_array(pa.table([series], ["values"])[0]).combine_chunks())
+    except (pa.ArrowException, OverflowError):  # a column of mixed types
+        values = series.astype(object).where(series.notna(), None)
+        return text_array([as_text(getattr(v, "tolist", lambda v=v: v)()) for v in values])
+
+
+def _simple(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_integer(kind) or kind in (pa.float64(), pa.bool_()):
+        return column
+    if pa.types.is_floating(kind):
+        # Through its shortest digits, a float32 is the number that its CSV export would hold.
+        return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_nested(kind):
+        return text_array([as_text(value) for value in column.to_pylist()])
+    return column.cast(pa.string())

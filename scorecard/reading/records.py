@@ -1,0 +1,78 @@
+"""Parsed JSON records as columns. Nested fields go by dotted path."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from scorecard.arrays import text_array
+from scorecard.errors import InputError
+from scorecard.reading.source import Columns
+
+Record = dict[str, Any]
+MAX_DEPTH = 100
+_PATH_DEPTH = 8
+
+
+def parse_json(content: bytes | str, name: str, line: int = 1) -> Any:
+    """`line` is where `content` starts in the file."""
+    try:
+        return json.loads(content, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        line, cause = line + error.lineno - 1, f"not valid JSON ({error.msg.removesuffix(' at')})"
+    except RecursionError:
+        cause = f"nested more than {MAX_DEPTH} levels deep"
+    except ValueError as error:
+        cause = str(error)
+    raise InputError(
+        f"{name}, line {line}: {cause}. If the file was cut off, run the evaluation again."
+    )
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        keys = [key for key, _ in pairs]
+        repeated = next(
+            key for key, kept in zip(keys, [*record, None], strict=False) if key != kept
+        )
+        raise ValueError(f'the key "{repeated}" is given twice in one object')
+    return record
+
+
+def field_names(records: Iterable[Record]) -> list[str]:
+    return list(dict.fromkeys(path for record in records for path in _paths(record)))
+
+
+def _paths(record: Record, prefix: str = "", depth: int = 1) -> Iterator[str]:
+    for key, value in record.items():
+        yield prefix + key
+        if isinstance(value, dict) and depth < _PATH_DEPTH:
+            yield from _paths(value, f"{prefix}{key}.", depth + 1)
+
+
+def field(record: Record, path: str) -> Any:
+    """A key that holds dots itself wins over the nested reading."""
+    if path in record or "." not in path:
+        return record.get(path)
+    for key, inner in record.items():
+        nested = isinstance(inner, dict) and path.startswith(key + ".")
+        if nested and (value := field(inner, path[len(key) + 1 :])) is not None:
+            return value
+    return None
+
+
+def as_text(value: Any) -> str:
+    """A value as a CSV file would hold it."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return str(int(value))
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, default=str)
+    return str(value)
+
+
+def to_columns(records: list[Record], names: list[str]) -> Columns:
+    return {name: text_array([as_text(field(row, name)) for row in records]) for name in names}

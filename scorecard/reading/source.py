@@ -1,0 +1,37 @@
+"""What every file format provides."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+Columns = dict[str, pa.Array]
+
+
+def column_key(name: str) -> str:
+    """Headers match whatever their case and spacing: `Sample ID` is `sample_id`."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+
+
+class HeaderGrewError(Exception):
+    """A record far into a file has a field that matters. The caller starts over."""
+
+
+class Source:
+    """One table. Its columns are text, numbers or booleans; lists and objects are JSON text."""
+
+    name: str
+    header: list[str]
+    # Records may leave fields out, so a missing column is blank rather than a mistake.
+    sparse = False
+    decimal_comma = False
+    # Error messages reach CI logs, so they quote no value of private data.
+    private = False
+
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        raise NotImplementedError
+
+    def place(self, row: int, column: str = "") -> str:
+        """Where a row is, for an error message. May be slow."""
+        return f"{self.name}, row {row + 1}"

@@ -1,0 +1,127 @@
+"""All the files of one run, as one table read in batches."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from scorecard.arrays import Indices, text_buffers, to_arrow, to_numpy
+from scorecard.errors import InputError, listing, suggest
+from scorecard.reading.source import Columns, Source, column_key
+
+_FEWEST_ROWS = 1 << 15
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: Source
+    columns: Columns  # by column key
+    row: Indices  # each row's number in the source
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, rows: Indices) -> "Batch":
+        chosen = to_arrow(rows)
+        columns = {key: column.take(chosen) for key, column in self.columns.items()}
+        return replace(self, columns=columns, row=self.row[rows])
+
+    def place(self, row: int, column: str = "") -> str:
+        return self.source.place(int(self.row[row]), column)
+
+
+class Table:
+    def __init__(self, name: str, sources: list[Source]) -> None:
+        self.name, self.sources = name, sources
+
+    @property
+    def header(self) -> list[str]:
+        return list(dict.fromkeys(name for source in self.sources for name in source.header))
+
+    def has(self, column: str) -> bool:
+        return column_key(column) in map(column_key, self.header)
+
+    def require(self, column: str, advice: str) -> None:
+        if not self.has(column):
+            raise _no_column(self.name, self.header, column, advice)
+
+    def batches(self, columns: Iterable[str], optional: Iterable[str] = ()) -> Iterator[Batch]:
+        """Rows that are blank in every one of the columns are left out."""
+        keys = sorted(set(map(column_key, columns)))
+        for source in self.sources:
+            yield from _batches(source, keys, set(map(column_key, optional)))
+
+
+def _batches(source: Source, keys: list[str], optional: set[str]) -> Iterator[Batch]:
+    names = {key: name for key in keys if (name := _header_name(source, key))}
+    for key in keys:
+        if key not in names and key not in optional and not (source.sparse and names):
+            advice = "The other files have it: give every file the same columns."
+            raise _no_column(source.name, source.header, key, advice)
+    start = 0
+    for columns in _gather(source.batches(list(names.values()))):
+        size = len(next(iter(columns.values())))
+        by_key = {key: columns[names[key]] if key in names else pa.nulls(size) for key in keys}
+        batch = Batch(source, by_key, np.arange(start, start + size))
+        start += size
+        filled = np.zeros(size, np.bool_)
+        for column in columns.values():
+            if not filled.all():
+                filled |= _is_filled(column)
+        batch = batch if filled.all() else batch.take(np.flatnonzero(filled))
+        if len(batch) and not source.sparse:
+            _refuse_total_row(batch, list(names))
+        yield batch
+
+
+def _refuse_total_row(batch: Batch, keys: list[str]) -> None:
+    """A spreadsheet's last row often says "Total", and leaves blank what cannot be added."""
+    last = {str(batch.columns[key][-1].as_py()).strip(" :").casefold() for key in keys}
+    if "" in last and last & {"total", "totals", "grand total"}:
+        raise InputError(
+            f"{batch.place(len(batch) - 1)} is a row of totals, not an item. Remove it."
+        )
+
+
+def _gather(pieces: Iterator[Columns]) -> Iterator[Columns]:
+    """Wide rows come few to a block; whole-column work wants many."""
+    waiting: list[Columns] = []
+    for piece in pieces:
+        if waiting and any(piece[name].type != column.type for name, column in waiting[0].items()):
+            yield _drain(waiting)
+        waiting.append(piece)
+        columns = [column for held in waiting for column in held.values()]
+        rows, size = sum(map(len, columns)) // len(piece), sum(c.nbytes for c in columns)
+        if rows >= _FEWEST_ROWS or size > 32 << 20 or len(waiting) > 100:
+            yield _drain(waiting)
+    if waiting:
+        yield _drain(waiting)
+
+
+def _drain(waiting: list[Columns]) -> Columns:
+    pieces, waiting[:] = waiting[:], []
+    if len(pieces) == 1:
+        return pieces[0]
+    return {name: pa.concat_arrays([piece[name] for piece in pieces]) for name in pieces[0]}
+
+
+def _is_filled(column: pa.Array) -> np.ndarray:
+    valid = to_numpy(column.is_valid())
+    return valid & (np.diff(text_buffers(column)[0]) > 0) if column.type == pa.string() else valid
+
+
+def _header_name(source: Source, key: str) -> str | None:
+    names = [name for name in source.header if column_key(name) == key]
+    if len(names) > 1:
+        raise InputError(
+            f'{source.name} has the columns "{names[0]}" and "{names[1]}", which read as the '
+            "same name. Rename or remove one."
+        )
+    return names[0] if names else None
+
+
+def _no_column(name: str, header: list[str], column: str, advice: str) -> InputError:
+    nearest = suggest(column, header)
+    hint = f" {nearest}" if nearest.endswith("?") else ""
+    return InputError(f'{name} has no column "{column}" (found: {listing(header)}).{hint} {advice}')

@@ -1,0 +1,183 @@
+"""A column's values as names, ids, numbers or classes, alike from every file format."""
+
+import ast
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scorecard import digests
+from scorecard.arrays import (
+    Digests,
+    Floats,
+    Indices,
+    Mask,
+    text_array,
+    text_buffers,
+    to_arrow,
+    to_numpy,
+)
+
+_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$"
+_DECIMAL_COMMA = r"^([+-]?\d+),(\d+([eE][+-]?\d+)?)$"
+_THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_LONG_INTEGER = r"^[+-]?0*[1-9]\d{15,}(\.0*)?$"
+_ABSENT = dict.fromkeys(["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"], np.nan)
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_FLAG_WORDS = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0, "pass": 1.0, "fail": 0.0}
+
+
+class BadValueError(Exception):
+    def __init__(self, row: int, cause: str) -> None:
+        self.row, self.cause = row, cause
+
+
+def refuse(faulty: Mask, cause: str) -> None:
+    if faulty.any():
+        raise BadValueError(int(faulty.argmax()), cause)
+
+
+def text(column: pa.Array) -> pa.Array:
+    """Strings without nulls: a blank is the empty string."""
+    if column.type == pa.float64():
+        values = numbers(column, finite=False)
+        whole = (np.abs(values) < 2**63) & (values == np.round(values))
+        integers = to_arrow(np.where(whole, values, 0).astype(np.int64), whole).cast(pa.string())
+        column = pc.coalesce(integers, to_arrow(values, ~np.isnan(values)).cast(pa.string()))
+    column = column.cast(pa.string())
+    return pc.coalesce(column, text_array([""])[0]) if column.null_count else column
+
+
+def distinct(column: pa.Array) -> tuple[pa.Array, Indices]:
+    """The distinct strings, and which of them each row holds."""
+    if pa.types.is_integer(column.type) or column.type == pa.string():
+        encoded = column.dictionary_encode("encode")
+    else:
+        encoded = text(column).dictionary_encode()
+    return text(encoded.dictionary), to_numpy(encoded.indices).astype(np.intp)
+
+
+def ids(column: pa.Array) -> Digests:
+    """Ids are text, so `007` is not `7`; but `7.0` is, since pandas writes integers so."""
+    column = text(column)
+    content = text_buffers(column)[1]
+    if (content.view(np.int8) <= ord(" ")).any():  # a space, or outside ASCII
+        column = pc.utf8_trim_whitespace(column)
+        column = _where(column, ~_is_ascii(column), lambda t: unicodedata.normalize("NFC", t))
+    if (content == ord(".")).any():
+        column = pc.replace_substring_regex(column, r"^(-?\d+)\.0$", r"\1")
+    return digests.of_texts(column)
+
+
+def numbers(column: pa.Array, decimal_comma: bool = False, finite: bool = True) -> Floats:
+    """NaN where blank."""
+    try:
+        cast = column.cast(pa.float64(), safe=False)
+        values = to_numpy(cast)
+        if cast.null_count:
+            values = np.where(to_numpy(cast.is_valid()), values, np.nan)
+    except pa.ArrowInvalid:
+        values = _spelled_numbers(column, decimal_comma, _TRUTH, "is not a number")
+    if finite:
+        refuse(np.isinf(values), "is not a finite number")
+    return values
+
+
+def flags(column: pa.Array, decimal_comma: bool = False) -> Floats:
+    """1, 0, or NaN where blank."""
+    cause = "is neither true nor false. Use 1 or 0, true or false, yes or no, or leave it blank"
+    values = _spelled_numbers(column, decimal_comma, _TRUTH | _FLAG_WORDS, cause)
+    refuse((values != 0) & (values != 1) & ~np.isnan(values), cause)
+    return values
+
+
+def _spelled_numbers(
+    column: pa.Array, decimal_comma: bool, words: dict[str, float], cause: str
+) -> Floats:
+    spellings, code = distinct(column)
+    spellings = pc.ascii_lower(pc.utf8_trim_whitespace(spellings))
+    commas = _match(spellings, _DECIMAL_COMMA)
+    if commas.any():
+        unclear = _match(spellings, _THOUSANDS)
+        if not decimal_comma and (unclear == commas).all():
+            refuse(unclear[code], "may have a decimal or a thousands comma. Use a decimal point")
+        refuse(
+            _match(spellings, r"\.\d{3}$")[code] | (_match(spellings, r"\.") & unclear.any())[code],
+            "has a point where other rows have a decimal comma. Write all numbers one way",
+        )
+        spellings = pc.replace_substring_regex(spellings, _DECIMAL_COMMA, r"\1.\2")
+    values = _plain_numbers(spellings)
+    others = np.flatnonzero(np.isnan(values))
+    meanings = _ABSENT | words
+    for index, word in zip(others, spellings.take(to_arrow(others)).to_pylist(), strict=True):
+        if word not in meanings:
+            refuse(code == index, cause)
+        values[index] = meanings[word]
+    return values[code]
+
+
+def classes(column: pa.Array, decimal_comma: bool = False) -> Digests:
+    """Trimmed and case-folded, numbers by value, true and false as 1 and 0; blank is BLANK."""
+    names, code = distinct(column)
+    names = pc.ascii_lower(pc.utf8_trim_whitespace(names))
+    names = _where(names, ~_is_ascii(names), lambda t: unicodedata.normalize("NFC", t.casefold()))
+    names = _where(names, _match(names, r"^(true|false)$"), lambda t: str(int(t == "true")))
+    names = _where(names, _match(names, r"^[\[{]"), _canonical_list)
+    if decimal_comma:
+        names = pc.replace_substring_regex(names, _DECIMAL_COMMA, r"\1.\2")
+    # A float would take two long integers for the same number.
+    long = _match(names, _LONG_INTEGER)
+    names = _where(names, long, lambda t: re.sub(r"^\+?(-?)0*|\.0*$", r"\1", t))
+    values = _plain_numbers(names)
+    as_text = long | ~np.isfinite(values)
+    return np.where(as_text, digests.of_texts(names), digests.of_numbers(values))[code]
+
+
+def parse_nested(content: str) -> Any:
+    """A list or object, as JSON or as Python prints it. None if it is neither."""
+    try:
+        try:
+            return json.loads(content)
+        except ValueError:
+            return json.loads(json.dumps(ast.literal_eval(content)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _canonical_list(content: str) -> str:
+    """One spelling for a list, whatever its spacing, its order and how its numbers are written."""
+    parsed = parse_nested(content)
+    if not isinstance(parsed, list | dict):
+        return content
+    members = parsed if isinstance(parsed, list) else [parsed]
+    spelled = "\n".join(json.dumps(member, sort_keys=True) for member in members)
+    return "[" + ",".join(sorted(re.sub(r"(\d)\.0\b", r"\1", spelled).split("\n"))) + "]"
+
+
+def _plain_numbers(strings: pa.Array) -> Floats:
+    numeric = _match(strings, _NUMBER)
+    values = np.full(len(strings), np.nan)
+    values[numeric] = to_numpy(strings.filter(to_arrow(numeric)).cast(pa.float64()))
+    return values
+
+
+def _match(strings: pa.Array, pattern: str) -> Mask:
+    return to_numpy(pc.match_substring_regex(strings, pattern))
+
+
+def _is_ascii(strings: pa.Array) -> Mask:
+    return to_numpy(pc.string_is_ascii(strings))
+
+
+def _where(strings: pa.Array, chosen: Mask, change: Callable[[str], str]) -> pa.Array:
+    """Applies Python to the few strings that need it."""
+    if not chosen.any():
+        return strings
+    mask = to_arrow(chosen)
+    changed = text_array([change(string) for string in strings.filter(mask).to_pylist()])
+    return pc.replace_with_mask(strings, mask, changed)

@@ -1,0 +1,26 @@
+"""Users' text stays text, wherever it is shown."""
+
+import re
+
+# Control characters, line and paragraph separators, direction overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str) -> str:
+    """One line that neither a terminal nor a CI runner will take for a command."""
+    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(r"::(?=[\w-])", r":\\:", text.replace("##[", "##\\["))
+
+
+def markdown(text: str) -> str:
+    """In a code span GitHub makes no link, mention, emoji or markup. It fits in a table cell."""
+    text = plain(text).replace("\\|", "\\\u200b|").replace("|", "\\|")
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " * ("`" in text or not text)
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def code_block(lines: list[str]) -> str:
+    content = "\n".join(map(plain, lines))
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", content)), default=0))
+    return f"{fence}\n{content}\n{fence}"

@@ -1,0 +1,65 @@
+"""Reports on the ledger's entries."""
+
+from collections.abc import Iterator
+
+from scorecard.errors import count, listing
+from scorecard.jsontext import to_json
+from scorecard.reports import Document, View, escaping, phrases
+from scorecard.reports.terminal import Page
+
+_MOST_CHANGES = 6
+
+
+def render(entries: list[Document], format: str, view: View) -> str:
+    if format == "json":
+        return to_json({"format": 1, "entries": entries})
+    most = None if view.everything else _MOST_CHANGES
+    if format == "markdown":
+        return "".join(markdown(entry, most) for entry in entries)
+    page = Page(view)
+    for entry in entries:
+        page.gap()
+        write(page, entry, most)
+    return str(page)
+
+
+def write(page: Page, entry: Document, most: int | None) -> None:
+    page.say(_title(entry), "bold")
+    for line in _details(entry, most):
+        page.say(line, indent=2)
+
+
+def markdown(entry: Document, most: int | None) -> str:
+    lines = [f"  - {escaping.markdown(line[:400])}\n" for line in _details(entry, most)]
+    return f"- {escaping.markdown(_title(entry)[:400])}\n" + "".join(lines)
+
+
+def _title(entry: Document) -> str:
+    commit = f" at {entry['commit'][:8]}" if entry["commit"] else ""
+    when = entry["time"][:16].replace("T", " ")
+    return f"Entry {entry['seq']}, {when} UTC, by {entry['signer']}{commit}: {entry['reason']}"
+
+
+def _details(entry: Document, most: int | None) -> Iterator[str]:
+    if entry["seq"] == 1:
+        yield f"first baseline, {count(entry['cells'], 'cell')}"
+    for key in ("config_changed", "keys_added", "keys_revoked"):
+        if entry[key]:
+            yield f"{phrases.words(key)}: {listing(entry[key])}"
+    for axis, names in entry["renamed"].items():
+        yield f"renamed {axis}: {listing(f'{old} → {new}' for old, new in names.items())}"
+    accepted = {(loss["cell"], loss["metric"]) for loss in entry["accepted"]}
+    others = [c for c in entry["changes"] if (c["cell"], c["metric"]) not in accepted]
+    for label, changes in (("accepted", entry["accepted"]), ("moved", others)):
+        for change in changes[:most]:
+            why = (
+                f", {phrases.words(change['verdict'])}: {change['reason']}"
+                if "verdict" in change
+                else ""
+            )
+            delta = (
+                f" ({phrases.change(change)})" if change["delta"] is not None and not why else ""
+            )
+            yield f"{label} {change['cell']} {change['metric']} {phrases.movement(change)}{delta}{why}"
+        if most is not None and len(changes) > most:
+            yield f"{label} {len(changes) - most:,} more (`scorecard log --all`)"

@@ -1,0 +1,117 @@
+"""Writes a short, commented config that fits a run."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from scorecard.config.schema import COLUMNS
+from scorecard.config.settings import load_config
+from scorecard.errors import InputError, count, listing
+from scorecard.items.run import Run, read_run
+from scorecard.reading.files import open_table
+from scorecard.reading.source import column_key
+
+_MOST_DECLARED = 60
+# What people call the columns, most telling first.
+_SYNONYMS = {
+    "id": "item_id sample_id example_id question_id doc_id uid uuid",
+    "domain": "slice subset subject category group segment language dataset",
+    "capability": "task skill",
+    "label": "y_true target gold ground_truth truth expected reference actual",
+    "prediction": "y_pred pred predicted output response",
+    "correct": "is_correct passed pass success",
+}
+
+
+def write_config(path: Path, predictions: str | None) -> str:
+    """Returns what was done, in a sentence."""
+    if os.path.lexists(path):
+        return f"Kept {path}, which is already there."
+    settings: dict[str, Any] = {"data": {"predictions": "out/predictions.csv"}}
+    run, found = None, ""
+    if predictions is not None:
+        settings = _guess(predictions)
+        run = read_run(predictions, load_config(settings), private=False)
+        relative = Path(os.path.relpath(predictions, path.parent)).as_posix()
+        settings["data"] = {"predictions": relative} | settings["data"]
+        found = f" for {count(len(run.items), 'item')} in {count(len(run.items.cells), 'cell')}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(_text(settings, run))
+    return f"Wrote {path}{found}. Review its limits and its evidence level."
+
+
+def _guess(predictions: str) -> dict[str, Any]:
+    table = open_table(predictions, {*COLUMNS, *" ".join(_SYNONYMS.values()).split()})
+    header = {column_key(name): name for name in table.header}
+    columns = {}
+    for role, synonyms in _SYNONYMS.items():
+        if role not in header and (found := [s for s in synonyms.split() if s in header]):
+            columns[role] = header[found[0]]
+    settings: dict[str, Any] = {"data": {"columns": columns} if columns else {}}
+    roles = {*header, *columns}
+    if "correct" not in roles and not {"label", "prediction"} <= roles:
+        if "score" not in header:
+            raise InputError(
+                f"{table.name} has nothing to score (found: {listing(table.header)}). Give it "
+                "the columns label and prediction, or correct, or score; or run `scorecard init` "
+                "with no file and name your columns in the config."
+            )
+        settings["metrics"] = {"score": {"kind": "mean", "column": "score", "better": "higher"}}
+    return settings
+
+
+def _text(settings: dict[str, Any], run: Run | None) -> str:
+    data = settings["data"]
+    lines = ["data:", *(f"  {key}: {flow(value)}" for key, value in data.items())]
+    if "columns" not in data:
+        lines.append(
+            "  # columns: {domain: language}   # your column for a role, if named otherwise"
+        )
+    if run and not run.has_ids:
+        lines.append("  # There is no id column. With one, runs are compared item by item.")
+    lines += ["", *_metrics(settings.get("metrics", {"accuracy": {"kind": "accuracy"}}))]
+
+    lines += ["", "# A declared cell with no evidence blocks. So does one that the baseline had."]
+    if run and len(run.items.cells) <= _MOST_DECLARED:
+        lines.append("capabilities:")
+        for capability in sorted({cell.capability for cell in run.items.cells}):
+            domains = [cell.domain for cell in run.items.cells if cell.capability == capability]
+            lines += [f"  {flow(capability)}:", f"    domains: {flow(domains)}"]
+    else:
+        lines += ["# capabilities:", "#   qa:", "#     domains: [legal, retail]"]
+    lines += [
+        "",
+        "# L0 is synthetic input, or of undeclared origin. Say L1 for a replay of real data.",
+        "evidence:",
+        "  - {level: L0}",
+        "",
+        "# The largest allowed worsening, per cell. Later rules override earlier ones.",
+        "thresholds:",
+        "  - {max_drop: 0.02}",
+        '  # - {domain: "*-unseen", max_drop: 0.005}',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _metrics(metrics: dict[str, Any]) -> list[str]:
+    if all(settings == {"kind": name} for name, settings in metrics.items()):
+        return [f"metrics: {flow(list(metrics))}"]
+    return ["metrics:", *(f"  {flow(name)}: {flow(each)}" for name, each in metrics.items())]
+
+
+def flow(value: Any) -> str:
+    """YAML on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    if (
+        isinstance(value, str)
+        and re.fullmatch(r"[A-Za-z_][\w./-]*", value)
+        and value.lower() != "null"
+    ):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
