@@ -1,0 +1,130 @@
+import csv
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from scorecard.__main__ import run
+from scorecard.ledger.keys import new_key
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Done:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def text(self):
+        """All that was printed, with line breaks undone."""
+        return " ".join((self.out + self.err).split())
+
+    def cell(self, domain, capability=None):
+        (found,) = (
+            cell
+            for cell in self.json["cells"]
+            if cell["domain"] == domain and capability in (None, cell["capability"])
+        )
+        return found
+
+    def metric(self, domain, name="accuracy"):
+        return self.cell(domain)["metrics"][name]
+
+    def refused(self, *words, code=2):
+        assert self.code == code, self.text
+        for word in words:
+            assert word in self.err
+        return True
+
+
+class Project:
+    """A user's folder, with the command line run in this process."""
+
+    def __init__(self, folder, capsys):
+        self.folder, self.capsys = folder, capsys
+        self.key = folder.parent / "key"
+        new_key(self.key, "tester")
+        self.ledger = folder / "baselines_ledger"
+
+    def write(self, name, content):
+        """Text, bytes, or rows as dictionaries."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str | bytes):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        else:
+            with path.open("w", newline="", encoding="utf-8") as file:
+                writer = csv.DictWriter(file, list(content[0]))
+                writer.writeheader()
+                writer.writerows(content)
+        return name
+
+    def config(self, text):
+        self.write("thresholds.yaml", text)
+
+    def run(self, *arguments):
+        self.capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        return Done(code, *self.capsys.readouterr())
+
+    def score(self, rows, *arguments, name="new.csv"):
+        return self.run("score", self.write(name, rows), "--format", "json", *arguments)
+
+    def check(self, rows, *arguments, against=None, format="json"):
+        if against is not None:
+            arguments = (*arguments, "--against", self.write("old.csv", against))
+        return self.run("check", self.write("new.csv", rows), "--format", format, *arguments)
+
+    def rebase(self, rows, *arguments, code=0, key=None):
+        options = ("--reason", "for a test", "--key", key or self.key, *arguments)
+        done = self.run("rebase", self.write("new.csv", rows), *options)
+        assert done.code == code, done.text
+        return done
+
+    def git(self, *arguments, folder=None):
+        done = subprocess.run(
+            ["git", *map(str, arguments)], cwd=folder or self.folder, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        ours = name.startswith("SCORECARD_") and name != "SCORECARD_REFERENCE_DATA"
+        if ours or name.startswith(("GITHUB_", "GIT_", "SSH_")) or name == "PROOF_SEED":
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("SCORECARD_DEBUG", "1")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capsys):
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return Project(folder, capsys)
+
+
+@pytest.fixture
+def reference():
+    if "SCORECARD_REFERENCE_DATA" not in os.environ:
+        pytest.skip("SCORECARD_REFERENCE_DATA is not set")
+    return Path(os.environ["SCORECARD_REFERENCE_DATA"])

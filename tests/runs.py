@@ -1,0 +1,35 @@
+"""Small runs for tests."""
+
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def cell(domain, right, items, start=0, **columns):
+    """The first `right` items are right."""
+    return [
+        {"id": f"{domain}-{start + i}", "domain": domain, "correct": int(i < right), **columns}
+        for i in range(items)
+    ]
+
+
+def without(rows, column):
+    return [{name: value for name, value in row.items() if name != column} for row in rows]
+
+
+def answers(labels, predictions, domain="d", **columns):
+    return [
+        {"id": i, "domain": domain, "label": label, "prediction": prediction}
+        | {name: values[i] for name, values in columns.items()}
+        for i, (label, prediction) in enumerate(zip(labels, predictions, strict=True))
+    ]
+
+
+def numbers(values, domain="d"):
+    return [{"id": i, "domain": domain, "x": value} for i, value in enumerate(values)]
+
+
+# Better pooled (0.72 to 0.78), and far worse in one small cell.
+BASELINE = cell("retail", 630, 900) + cell("legal", 90, 100)
+CANDIDATE = cell("retail", 720, 900) + cell("legal", 60, 100)
+LIMIT = "thresholds:\n  - {max_drop: 0.05}\n"

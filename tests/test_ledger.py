@@ -1,0 +1,161 @@
+import hashlib
+import json
+import shutil
+import subprocess
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from runs import BASELINE, CANDIDATE, LIMIT, answers, cell
+
+needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+
+
+@pytest.fixture
+def history(project):
+    project.config(LIMIT)
+    project.rebase(BASELINE)
+    project.rebase(CANDIDATE, "--accept", "legal/default")
+    return project
+
+
+def entry(project, seq):
+    return json.loads((project.ledger / f"{seq:06d}.entry").read_text())
+
+
+@needs_ssh
+def test_stock_tools_verify_the_ledger(history):
+    history.write("allowed", "\n".join(entry(history, 1)["signers"]))
+    first, second = (history.ledger / f"00000{seq}.entry" for seq in (1, 2))
+    command = ["ssh-keygen", "-Y", "verify", "-f", "allowed", "-n", "scorecard-ledger-v1"]
+    command += ["-I", entry(history, 2)["signer"], "-s", f"{second}.sig"]
+    assert subprocess.run(command, input=second.read_bytes()).returncode == 0
+    assert subprocess.run(command, input=first.read_bytes()).returncode != 0
+    assert entry(history, 2)["prev"] == hashlib.sha256(first.read_bytes()).hexdigest()
+
+
+def test_no_ledger_is_not_a_pass(project):
+    for done in (project.check(BASELINE), project.run("verify"), project.run("log")):
+        assert done.refused("No ledger", "scorecard rebase", code=3)
+
+
+def test_a_changed_digit_in_an_old_entry_is_caught(history):
+    first = history.ledger / "000001.entry"
+    first.write_text(first.read_text().replace('"value": 0.9,', '"value": 0.8,'))
+    for done in (
+        history.check(CANDIDATE),
+        history.run("verify"),
+        history.rebase(CANDIDATE, code=3),
+    ):
+        assert done.refused("000001.entry", "changed", code=3)
+
+
+@pytest.mark.parametrize("pattern", ["000001.entry", "000002.entry.sig", "items/*"])
+def test_a_missing_file_is_caught(history, pattern):
+    for file in history.ledger.glob(pattern):
+        file.unlink()
+    assert history.check(CANDIDATE).code == history.run("verify").code == 3
+
+
+def test_verify_says_that_the_tail_is_unchecked(history):
+    for file in history.ledger.glob("000002.*"):
+        file.unlink()
+    done = history.run("verify")
+    assert done.code == 0 and "tail is unchecked" in done.text
+
+
+def test_an_unlisted_key_cannot_sign(history):
+    history.run("keys", "new", "../other")
+    done = history.rebase(CANDIDATE, key="../other", code=3)
+    assert done.refused("may not sign", "new ledger", code=3)
+
+
+def test_rebase_refuses_a_loss_that_is_not_accepted(project):
+    project.config(LIMIT)
+    assert "only one key" in project.rebase(BASELINE).err
+    assert "--accept legal/default" in project.rebase(CANDIDATE, code=1).text
+    project.rebase(CANDIDATE, "--accept", "retail", code=1)
+    project.rebase(cell("retail", 630, 900), code=1)
+    assert project.rebase(CANDIDATE, "--accept", "legall", code=2).refused("legal/default")
+    project.rebase(CANDIDATE, "--accept", "leg*/*", "--dry-run", key="no-such-key")
+    assert not (project.ledger / "000002.entry").exists()
+    project.rebase(CANDIDATE, "--accept", "leg*/*")
+    assert [loss["cell"] for loss in entry(project, 2)["accepted"]] == ["legal/default"]
+    assert project.check(CANDIDATE).code == 0
+
+
+def test_a_slash_in_a_name_must_be_escaped_where_it_is_ambiguous(project):
+    def run(first, second):
+        return cell("a/b", first, 2, capability="c") + cell("a", second, 2, capability="b/c")
+
+    project.rebase(run(2, 2))
+    assert project.rebase(run(1, 2), "--accept", "a/b/c", code=2).refused("several ways")
+    project.rebase(run(1, 2), "--accept", r"a/b\/c", code=1)
+    project.rebase(run(1, 2), "--accept", r"a\/b/c")
+
+
+def test_a_pooled_loss_is_accepted_by_its_own_name(project):
+    project.config("thresholds: [{max_drop: 1}, {pooled: true}]")
+    project.rebase(CANDIDATE)
+    project.rebase(BASELINE, "--accept", "*/*", code=1)
+    project.rebase(BASELINE, "--accept", "pooled:default")
+
+
+def test_a_renamed_domain_is_compared_as_one_under_its_signed_rules(project):
+    def renamed(rows):
+        return [row | {"domain": row["domain"].replace("legal", "zoning")} for row in rows]
+
+    project.config("thresholds: [{max_drop: 0.5}, {domain: legal, max_drop: 0}]")
+    project.rebase(BASELINE)
+    project.config("thresholds: [{max_drop: 0.5}]")
+    project.rebase(renamed(BASELINE), code=1)
+    assert "30 lost" in project.rebase(renamed(CANDIDATE), "--rename", "legal=zoning", code=1).text
+    assert project.rebase(BASELINE, "--rename", "legal=retail", code=2).refused("merged")
+    project.rebase(renamed(BASELINE), "--rename", "legal=zoning")
+    assert "legal → zoning" in project.run("log").text
+    assert project.check(renamed(BASELINE)).code == 0
+
+
+def test_item_files_hold_no_text_and_are_stored_once(project):
+    project.config("metrics: [accuracy, macro_f1]")
+    rows = answers(["secret", "other"], ["secret", "secret"])
+    project.rebase(rows)
+    files = set((project.ledger / "items").iterdir())
+    for file in files:
+        types = pyarrow.parquet.read_schema(file).types
+        assert all(pa.types.is_integer(t) or pa.types.is_boolean(t) for t in types)
+        assert file.stem == hashlib.sha256(file.read_bytes()).hexdigest()
+    project.rebase(rows[::-1])
+    assert set((project.ledger / "items").iterdir()) == files
+
+
+def test_log_shows_who_moved_what_and_why(history):
+    text = history.run("log").text
+    assert "by tester@example.com: for a test" in text
+    assert "accepted legal/default accuracy 0.900 → 0.600" in text
+    assert "moved retail/default accuracy 0.700 → 0.800 (+0.100)" in text
+    assert [e["seq"] for e in history.run("log", "--format", "json").json["entries"]] == [2, 1]
+
+
+def test_where_the_key_is_looked_for(project, monkeypatch):
+    rebase = ("rebase", project.write("a.csv", BASELINE), "--reason", "x")
+    assert project.run(*rebase).refused("keys new")
+    project.run("keys", "new")
+    assert project.run(*rebase, "--ledger", "a").code == 0
+    project.rebase(BASELINE)
+    assert project.run(*rebase).code == 3
+    with monkeypatch.context() as patch:
+        patch.setenv("SCORECARD_SIGNING_KEY", project.key.read_text().strip())
+        assert project.run(*rebase).code == 0
+    project.git("config", "--global", "gpg.format", "ssh")
+    project.git("config", "--global", "user.signingkey", project.key)
+    assert project.run(*rebase).code == 0
+
+
+def test_a_new_key_is_secret_and_overwrites_nothing(project):
+    assert project.key.stat().st_mode & 0o077 == 0
+    before = project.key.read_bytes()
+    assert project.run("keys", "new", project.key).refused("already")
+    assert project.key.read_bytes() == before
+    project.git("init")
+    assert project.run("keys", "new", "key").refused("git checkout")

@@ -1,0 +1,49 @@
+"""Public predictions, against the figures in each folder's SOURCE.md."""
+
+import pytest
+
+
+def tables(folder):
+    """Each table of SOURCE.md, as rows of named values."""
+    found, head = [], None
+    for line in (folder / "SOURCE.md").read_text().splitlines():
+        fields = [field.strip() for field in line.strip("|").split("|")]
+        if not line.startswith("|"):
+            head = None
+        elif head is None:
+            head = fields
+            found.append([])
+        elif not line.startswith("|---"):
+            found[-1].append(dict(zip(head, fields, strict=True)))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "columns", "files"),
+    [
+        ("llmdrift-primes", 0, "{}", ("baseline", "candidate")),
+        ("llmdrift-primes", 1, "{}", ("gpt4_march", "gpt4_june")),
+        ("xstest-guardrail", 0, "{}", ("baseline", "candidate")),
+        ("xstest-guardrail", 1, "{}", ("baseline", "candidate")),
+        ("mmlu-pro-gemini", 0, "{capability: domain}", ("baseline", "candidate")),
+        ("mmlu-pro-gemini", 1, "{}", ("baseline", "candidate")),
+    ],
+)
+def test_rebase_then_check(project, reference, name, table, columns, files):
+    old, new = (reference / name / f"{file}.csv" for file in files)
+    project.config(f"data: {{columns: {columns}}}")
+    assert project.run("rebase", old, "--reason", "x", "--key", project.key).code == 0
+    done = project.run("check", new, "--format", "json")
+    assert done.code == 1
+    rows = {row["capability"].replace("default", "POOLED"): row for row in done.json["pooled"]}
+    for cell in done.json["cells"]:
+        rows[cell["domain"]] = rows[f"{cell['domain']} x {cell['capability']}"] = cell
+    total, *slices = tables(reference / name)[table]
+    for expected in slices + [total] * ("POOLED" in rows):
+        found = rows[expected["slice"]]["metrics"]["accuracy"]
+        size, lost, gained = (int(expected[key]) for key in ("n", "lost", "gained"))
+        assert (found["shared"], found["lost"], found["gained"]) == (size, lost, gained)
+        assert found["baseline"] * size == pytest.approx(int(expected["base_k"]))
+        assert (found["baseline"] + found["delta"]) * size == pytest.approx(int(expected["cand_k"]))
+        if lost > gained:  # the published p is two-sided
+            assert 2 * found["p"] == pytest.approx(float(expected["p"]), rel=0.01)

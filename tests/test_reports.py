@@ -1,0 +1,87 @@
+import shlex
+
+import pytest
+from runs import BASELINE, CANDIDATE, LIMIT, cell
+
+from scorecard.reports.terminal import width_of
+
+EXPECTED = """\
+BLOCKED by 1 of 2 cells
+Baseline: entry 1, under a day old, by tester@example.com: for a test
+
+✗ legal: regressed
+  accuracy 0.900 → 0.600   change -0.300, limit 0.05   30 lost, 0 gained
+    95% interval -0.399 to -0.201, p 9.3e-10; limit from thresholds.yaml:2
+
+Grid: accuracy and change; evidence L0
+  legal   ✗ 0.600 -0.300
+  retail  ✓ 0.800 +0.100
+
+Pooled (never rescues a cell)
+                                   domain mean  worst
+  accuracy  0.720 → 0.780  +0.060  0.700        0.600 legal
+
+✗ 1 regressed   ✓ 1 pass
+Next: Mend what is listed above. If the change is intended, accept it:
+  scorecard rebase new.csv --accept legal/default --reason 'why it is intended'
+"""
+
+
+def test_the_terminal_report(project):
+    project.config(LIMIT)
+    project.rebase(BASELINE)
+    assert project.check(CANDIDATE, format="text").out == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "name", ["legal", "a b/c", "it's [x]*", "-dash", "pooled:default", "back\\"]
+)
+def test_the_suggested_command_works_as_printed(project, name):
+    project.rebase(cell(name, 5, 5) + cell("other", 5, 5))
+    text = project.check(cell(name, 4, 5) + cell("other", 5, 5), format="text").out
+    command = shlex.split(text[text.index("scorecard rebase") :].replace(" \\\n", ""))
+    assert project.run(*command[1:], "--key", project.key).code == 0
+
+
+@pytest.mark.parametrize(("domains", "capabilities"), [(500, 1), (25, 20), (1, 500)])
+def test_500_cells_stay_readable_at_80_columns(project, domains, capabilities):
+    def run(right):
+        return [
+            row
+            for d in range(domains)
+            for c in range(capabilities)
+            for row in cell(
+                f"{'長い名前' * 9} {d}", right(d + c), 4, capability=f"a long capability {c}"
+            )
+        ]
+
+    new, old = run(lambda n: 1 if n == 7 else 2 + n % 3), run(lambda n: 3)
+    lines = project.check(new, against=old, format="text").out.splitlines()
+    assert len(lines) < 85 and max(map(width_of, lines)) <= 80
+    assert "\x1b" not in "".join(lines)
+    assert "0.750 → 0.250" in next(line for line in lines if "→" in line)
+    everything = project.check(new, "--all", against=old, format="text").out
+    assert everything.count("✓ ") >= project.check(new, against=old).json["counts"]["pass"]
+
+
+def test_figures_that_differ_are_not_shown_alike(project):
+    text = project.check(
+        cell("d", 19_999, 40_000), against=cell("d", 20_000, 40_000), format="text"
+    )
+    assert "0.50000 → 0.49997" in text.out or "0.50000 → 0.49998" in text.out
+
+
+def test_no_evidence_is_never_shown_as_zero(project):
+    for format in ("text", "markdown"):
+        text = project.check(cell("retail", 720, 900), against=BASELINE, format=format).out
+        assert "0.900 → no evidence" in text and "0.000" not in text
+
+
+def test_markdown_goes_to_a_file(project):
+    done = project.check(
+        CANDIDATE, "--output", "out/report.md", against=BASELINE, format="markdown"
+    )
+    text = (project.folder / "out/report.md").read_text()
+    assert (done.code, done.out) == (1, "")
+    assert text.startswith("## ❌ Blocked by 1 of 2 cells")
+    assert "| `legal` | `accuracy` | ✗ regressed | 0.900 → 0.600 | -0.300 | 0 |" in text
