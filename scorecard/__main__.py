@@ -1,13 +1,11 @@
-"""The entry point, and the only place that turns errors into exit codes."""
+"""The entry point."""
 
 import gc
 import io
 import os
 import sys
 
-from scorecard.errors import InputError, LedgerError
-
-BLOCKED, BAD_INPUT, UNTRUSTED, CRASHED = 1, 2, 3, 4
+from scorecard.failures import describe
 
 
 def run(arguments: list[str]) -> int:
@@ -15,26 +13,10 @@ def run(arguments: list[str]) -> int:
         from scorecard.cli import invoke
 
         return invoke(arguments)
-    except LedgerError as error:
-        return _fail(str(error), UNTRUSTED)
-    except InputError as error:
-        return _fail(str(error), BAD_INPUT)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        return _fail(f"{place}{error.strerror or error}. Check the path and its rights.", BAD_INPUT)
     except Exception as error:
-        # Python's own exit code for a crash is 1, which would read as a verdict.
-        if os.environ.get("SCORECARD_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
-        advice = "Please report it; SCORECARD_DEBUG=1 shows the traceback."
-        return _fail(f"scorecard crashed with {error!r}. {advice}", CRASHED)
-
-
-def _fail(message: str, code: int) -> int:
-    from scorecard.reports.escaping import plain
-
-    print(f"Error: {plain(message)}", file=sys.stderr)
-    return code
+        code, lines = describe(error)
+        print("Error: " + "\n  ".join(lines), file=sys.stderr)
+        return code
 
 
 def _prepare_process() -> None:

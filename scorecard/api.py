@@ -3,16 +3,20 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 from scorecard.config.settings import Config, ConfigLike, load_config, proof_seed
 from scorecard.errors import InputError, LedgerError
-from scorecard.gate import acceptance, documents
-from scorecard.gate.baseline import Baseline, parse_renames
+from scorecard.gate import documents
+from scorecard.gate.baseline import Baseline
 from scorecard.gate.decision import Decision, refuse_idle_rules
-from scorecard.gate.grid import Grid, Scored
+from scorecard.gate.grid import Scored
+from scorecard.github import event
 from scorecard.items import evidence
 from scorecard.items.run import read_run
+from scorecard.ledger import base as bases
+from scorecard.ledger import history
 from scorecard.ledger.store import Ledger, open_ledger
 from scorecard.results import CheckResult, Result
 
@@ -40,17 +44,36 @@ def check(
     config: ConfigLike = None,
     against: Predictions = None,
     ledger: PathLike | None = None,
+    base: str | Literal[False] | None = None,
+    only: Sequence[str] = (),
 ) -> CheckResult:
-    """The gate: compares a run with the ledger's latest entry, or with the run `against`."""
-    settings = load_config(config)
+    """The gate: compares a run with the ledger's latest entry, or with the run `against`.
+
+    The ledger must extend the one at the git ref `base`. In a pull-request or merge-queue run on
+    GitHub that ref is found by itself, unless `base` is False.
+    """
+    settings, standing = load_config(config), None
     if against is None:
-        scored, baseline = _with_baseline(predictions, open_ledger(settings, ledger))
+        book = trusted(open_ledger(settings, ledger), base)
+        (scored, baseline), standing = _with_baseline(predictions, book), history.against_base(book)
+    elif base or ledger:
+        raise InputError("--against uses no ledger, so it goes with neither --base nor --ledger.")
     else:
         scored, old = (_score(run, settings, settings.private) for run in (predictions, against))
         items = old.run.items if old.run.has_ids else None
         baseline = Baseline(old.grid, items, None, {"file": old.run.plan.table.name})
-    refuse_idle_rules(settings, scored.grid, baseline.grid)
-    return CheckResult(documents.of_check(Decision(scored, baseline)))
+    refuse_idle_rules(scored.config, scored.grid, baseline.grid)
+    decision = Decision(scored, baseline, _several(only))
+    return CheckResult(documents.of_check(decision) | {"base": standing})
+
+
+def trusted(ledger: Ledger, base: str | Literal[False] | None) -> Ledger:
+    if base is False or (base is None and not event.proposes_a_merge()):
+        return ledger
+    top = bases.repository(ledger)
+    return bases.hold_against(
+        ledger, top, event.base(top) if base is None else bases.named(top, base)
+    )
 
 
 def rebase(
@@ -63,43 +86,31 @@ def rebase(
     name: str | None = None,
     accept: Sequence[str] = (),
     rename: Sequence[str] = (),
+    thresholds_only: bool = False,
     dry_run: bool = False,
 ) -> CheckResult:
     """Appends a signed baseline. If it refuses, `passed` is false and nothing is written."""
+    from scorecard import rebasing
     from scorecard.ledger import keys, writing
 
     if not reason.strip():
         raise InputError("--reason is empty. Say why the baseline moves: reviewers will read it.")
-    settings = load_config(config)
-    book = open_ledger(settings, ledger)
+    book = open_ledger(load_config(config), ledger)
+    # Faults in the key or the config are told before the long work.
     writing.items_folder(book)
-    signer = None if dry_run else keys.find_signer(key, settings.folder)
+    signer = None if dry_run else replace(keys.find_signer(key, book.config.folder), name=name)
     if signer:
-        signer.name = name
         writing.signer_name(book, signer)
-
+    if thresholds_only:
+        if predictions is not None or accept or rename:
+            raise InputError("--thresholds-only takes no predictions, --accept or --rename.")
+        return CheckResult(rebasing.sign_rules(book, signer, reason))
     if book.entries:
         scored, baseline = _with_baseline(predictions, book)
     else:
-        scored = _score(predictions, settings, book.private)
-        baseline = Baseline(Grid({}, {}, scored.grid.setup, "", 0), None, None, {})
-    refuse_idle_rules(settings, scored.grid, when=" in the new baseline")
-    renames = parse_renames(_several(rename), baseline.grid, scored.grid)
-    decision = Decision(scored, baseline.renamed(renames))
-    losses = acceptance.losses(decision)
-    named = acceptance.accepted_cells(decision, _several(accept))
-    accepted = [loss for (cell, _), loss in losses.items() if cell in named]
-    refused = [loss for (cell, _), loss in losses.items() if cell not in named]
-
-    outcome: dict[str, Any] = {"seq": len(book.entries) + 1, "written": False}
-    outcome |= {"reason": reason, "accepted": accepted, "refused": refused}
-    if signer and not refused:
-        fields, files = writing.baseline_fields(book, scored)
-        fields |= {"action": "rebase", "reason": reason, "accepted": accepted, "renamed": renames}
-        entry = writing.append(book, signer, fields, files)
-        outcome |= {"written": True, "hash": entry.hash, "signer": entry.head["signer"]}
-        outcome |= {"ledger": str(book.folder), "signers": len(entry.signers)}
-    return CheckResult(documents.of_check(decision) | {"passed": not refused, "rebase": outcome})
+        scored, baseline = _score(predictions, book.config, book.private), None
+    losses = _several(accept), _several(rename)
+    return CheckResult(rebasing.sign_run(book, scored, baseline, signer, reason, *losses))
 
 
 def _score(predictions: Predictions, config: Config, private: bool) -> Scored:

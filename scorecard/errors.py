@@ -6,6 +6,10 @@ from collections.abc import Iterable
 class ScorecardError(Exception):
     """Base class. A message names the place, the cause and the next step."""
 
+    def __init__(self, message: str, commands: Iterable[str] = ()) -> None:
+        self.message, self.commands = message, list(commands)
+        super().__init__("\n  ".join([message, *self.commands]))
+
 
 class InputError(ScorecardError):
     """Bad usage, config or predictions."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from runs import BASELINE, LIMIT
 
 from scorecard.__main__ import run
 from scorecard.ledger.keys import new_key
@@ -99,6 +100,10 @@ class Project:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "--allow-empty", "--message", "A change")
+
 
 @pytest.fixture(autouse=True)
 def clean_environment(tmp_path, monkeypatch):
@@ -128,3 +133,15 @@ def reference():
     if "SCORECARD_REFERENCE_DATA" not in os.environ:
         pytest.skip("SCORECARD_REFERENCE_DATA is not set")
     return Path(os.environ["SCORECARD_REFERENCE_DATA"])
+
+
+@pytest.fixture
+def branch(project):
+    """A branch off a main whose ledger has one entry."""
+    project.git("init")
+    project.write(".gitignore", "new.csv\n")
+    project.config(LIMIT)
+    project.rebase(BASELINE)
+    project.commit()
+    project.git("switch", "--create", "feature")
+    return project

@@ -1,6 +1,9 @@
 """Small runs for tests."""
 
+import shutil
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parent.parent
 
@@ -33,3 +36,6 @@ def numbers(values, domain="d"):
 BASELINE = cell("retail", 630, 900) + cell("legal", 90, 100)
 CANDIDATE = cell("retail", 720, 900) + cell("legal", 60, 100)
 LIMIT = "thresholds:\n  - {max_drop: 0.05}\n"
+
+needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+HOSTILE = "::error::x ##[error]y | \\| `` @someone <img src=x onerror=alert(1)> [a](b)\n::warning::\x1b[2J"

@@ -307,3 +307,11 @@ def test_a_tighter_file_counts_at_once_and_a_looser_one_once_signed(project):
     assert "signed rule" in project.check(CANDIDATE).metric("legal")["reason"]
     project.rebase(BASELINE)
     assert project.check(CANDIDATE).code == 0
+
+
+def test_only_is_a_smoke_run_and_says_so(project):
+    project.rebase(BASELINE)
+    done = project.check(cell("retail", 720, 900), "--only", "ret*")
+    assert (done.code, done.json["partial"], len(done.json["cells"])) == (0, True, 1)
+    assert "partial" in project.check(CANDIDATE, "--only", "legal", format="text").out
+    assert project.check(CANDIDATE, "--only", "retial").refused("retail")

@@ -3,12 +3,14 @@ import json
 import shutil
 import subprocess
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from runs import BASELINE, CANDIDATE, LIMIT, answers, cell
+from runs import BASELINE, CANDIDATE, LIMIT, ROOT, answers, cell, needs_ssh
 
-needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
+import scorecard
 
 
 @pytest.fixture
@@ -159,3 +161,65 @@ def test_a_new_key_is_secret_and_overwrites_nothing(project):
     assert project.key.read_bytes() == before
     project.git("init")
     assert project.run("keys", "new", "key").refused("git checkout")
+
+
+def test_thresholds_only_signs_rules_and_keeps_the_figures(project):
+    project.config(LIMIT)
+    project.rebase(BASELINE)
+    sign = ("rebase", "--thresholds-only", "--reason", "noisy", "--key", project.key)
+    project.config("thresholds: [{max_drop: 0.5}]")
+    assert "added rule max_drop: 0.5" in project.run(*sign, "--dry-run").text
+    assert project.check(CANDIDATE).code == 1
+    assert "removed rule max_drop: 0.05" in project.run(*sign).text
+    done = project.check(CANDIDATE)
+    assert (done.code, done.metric("legal")["lost"]) == (0, 30)
+
+    project.config("capabilities: {default: {domains: [health]}}")
+    assert project.run(*sign).code == 0
+    project.config("{}")
+    assert project.check(BASELINE).json["blocking"] == ["health/default"]
+    project.config("metrics: [macro_f1]")
+    assert project.run(*sign).refused("metrics", "without --thresholds-only")
+
+
+def test_small_losses_cannot_add_up(project):
+    project.config(LIMIT)
+    for right in (90, 87):
+        project.rebase(cell("a", right, 100))
+    renamed = [row | {"domain": "b"} for row in cell("a", 85, 100)]
+    project.rebase(renamed, "--rename", "a=b")
+    worse = [row | {"domain": "b"} for row in cell("a", 82, 100)]
+    assert project.check(worse).code == 0
+    text = project.rebase(worse, code=1).text
+    assert "0.900 → 0.820" in text and "since entry 1" in text and "--accept b/default" in text
+    project.rebase(worse, "--accept", "b")
+    project.rebase([row | {"domain": "b"} for row in cell("a", 78, 100)])
+
+
+@pytest.mark.parametrize(("peak", "code"), [(82, 0), (95, 1)])
+def test_a_clear_gain_moves_the_anchor_and_a_lucky_one_does_not(project, peak, code):
+    project.config(LIMIT)
+    for right in (80, peak, peak - 3):
+        project.rebase(cell("a", right, 100))
+    project.rebase(cell("a", peak - 6, 100), code=code)
+
+
+def test_a_rebase_over_the_same_100000_items_adds_little(project):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"id": range(100_000), "domain": rng.integers(100, size=100_000)})
+    sizes = []
+    for _ in range(2):
+        run = frame.assign(correct=rng.random(100_000) < 0.5)
+        assert scorecard.rebase(run, reason="x", key=project.key, accept="*").passed
+        sizes.append(sum(file.stat().st_size for file in project.ledger.rglob("*.*")))
+    assert sizes[1] - sizes[0] < 150_000
+
+
+def test_a_ledger_of_format_1_opens(project):
+    shutil.copytree(ROOT / "tests/fixtures/format-1", project.folder, dirs_exist_ok=True)
+    assert project.run("verify").code == 0
+    assert len(project.run("log", "--format", "json").json["entries"]) == 3
+    done = project.run("check", "--format", "json")
+    assert (done.code, done.json["paired"], done.json["counts"]) == (0, True, {"pass": 2})
+    metrics = [metric for cell in done.json["cells"] for metric in cell["metrics"].values()]
+    assert all(m["delta"] == 0 and m["shared"] == m["scored"] for m in metrics)

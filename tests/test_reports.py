@@ -1,7 +1,9 @@
+import re
 import shlex
 
 import pytest
-from runs import BASELINE, CANDIDATE, LIMIT, cell
+from markdown_it import MarkdownIt
+from runs import BASELINE, CANDIDATE, HOSTILE, LIMIT, cell
 
 from scorecard.reports.terminal import width_of
 
@@ -34,7 +36,8 @@ def test_the_terminal_report(project):
 
 
 @pytest.mark.parametrize(
-    "name", ["legal", "a b/c", "it's [x]*", "-dash", "pooled:default", "back\\"]
+    "name",
+    ["legal", "a b/c", "it's [x]*", "-dash", "pooled:default", "back\\", "a::b ##[c", "a\nb"],
 )
 def test_the_suggested_command_works_as_printed(project, name):
     project.rebase(cell(name, 5, 5) + cell("other", 5, 5))
@@ -85,3 +88,27 @@ def test_markdown_goes_to_a_file(project):
     assert (done.code, done.out) == (1, "")
     assert text.startswith("## ❌ Blocked by 1 of 2 cells")
     assert "| `legal` | `accuracy` | ✗ regressed | 0.900 → 0.600 | -0.300 | 0 |" in text
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "json"])
+def test_a_hostile_name_stays_text(project, format):
+    project.rebase(cell(HOSTILE, 5, 5), "--reason", HOSTILE)
+    outputs = [
+        project.check(cell(HOSTILE, 4, 5), format=format),
+        project.run("log", "--format", format),
+    ]
+    outputs += [
+        project.score(cell(HOSTILE, 4, 5), "--format", format),
+        project.score(cell("d", 1, 1, correct=HOSTILE)),
+    ]
+    for done in outputs:
+        printed = done.out + done.err
+        assert "##[" not in printed and "\x1b" not in printed
+        assert not any(line.lstrip().startswith("::") for line in printed.splitlines())
+    if format == "json":
+        assert outputs[0].json["cells"][0]["domain"] == HOSTILE
+    if format == "markdown":
+        for done in outputs[:3]:
+            html = MarkdownIt("commonmark").enable("table").render(done.out)
+            outside_code = re.sub(r"<code>.*?</code>", "", html, flags=re.DOTALL)
+            assert "@someone" in html and not re.search("someone|img|href|error", outside_code)

@@ -6,7 +6,7 @@ import typer
 
 import scorecard
 from scorecard.cli import gate, ledger, start
-from scorecard.cli.options import BlockedError
+from scorecard.cli.options import ExitError
 
 app = typer.Typer(
     help="A regression gate for ML and LLM evaluations. Try `scorecard demo`.",
@@ -27,6 +27,7 @@ for command in (
     ledger.log,
 ):
     app.command()(command)
+app.command(hidden=True)(gate.github_action)
 app.add_typer(ledger.keys, name="keys")
 
 
@@ -48,8 +49,8 @@ def _options(
 def invoke(arguments: list[str]) -> int:
     try:
         typer.main.get_command(app).main(arguments, "scorecard", windows_expand_args=False)
-    except BlockedError:
-        return 1
+    except ExitError as verdict:
+        return verdict.args[0]
     except SystemExit as done:
         # The parser exits with 1 when it is interrupted, and 1 is the gate's alone.
         return 130 if done.code == 1 else int(done.code or 0)

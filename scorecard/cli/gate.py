@@ -9,9 +9,10 @@ import scorecard
 from scorecard import reports
 from scorecard.cli import options
 from scorecard.cli.options import (
-    BlockedError,
+    Base,
     ConfigPath,
     Everything,
+    ExitError,
     Format,
     FormatOption,
     KeyPath,
@@ -36,6 +37,10 @@ def score(
 def check(
     predictions: Predictions = None,
     against: Annotated[str | None, Option(help="Compare with this run, not the ledger.")] = None,
+    base: Base = None,
+    only: Annotated[
+        list[str] | None, Option(help="A smoke run: judge only the cells that match. Repeatable.")
+    ] = None,
     config: ConfigPath = None,
     ledger: LedgerPath = None,
     format: FormatOption = Format.text,
@@ -43,7 +48,9 @@ def check(
     everything: Everything = False,
 ) -> None:
     """Compare a run with the baseline. Writes nothing and needs no key."""
-    result = scorecard.check(predictions, config=config, against=against, ledger=ledger)
+    result = scorecard.check(
+        predictions, config=config, against=against, ledger=ledger, base=base, only=only or ()
+    )
     again = options.repeated(predictions, config=config, ledger=ledger)
     _report(result.document, format, output, everything, again)
 
@@ -58,6 +65,9 @@ def rebase(
     rename: Annotated[
         list[str] | None, Option(help="OLD=NEW: compare a renamed domain or capability as one.")
     ] = None,
+    thresholds_only: Annotated[
+        bool, Option("--thresholds-only", help="Sign the file's rules, and keep the figures.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the result; write nothing.")] = False,
     key: KeyPath = None,
     name: Annotated[
@@ -79,6 +89,7 @@ def rebase(
         name=name,
         accept=accept or (),
         rename=rename or (),
+        thresholds_only=thresholds_only,
         dry_run=dry_run,
     )
     again = options.repeated(predictions, config=config, ledger=ledger, key=key, rename=rename)
@@ -90,9 +101,16 @@ def rebase(
         )
 
 
+def github_action() -> None:
+    """The step of action.yml, which takes its inputs from the environment."""
+    from scorecard.github.action import main
+
+    raise ExitError(main())
+
+
 def _report(
     document: reports.Document, format: str, output: Path | None, everything: bool, again: list[str]
 ) -> None:
     options.emit(reports.render(document, format, options.view(output, everything, *again)), output)
     if not document.get("passed", True):
-        raise BlockedError
+        raise ExitError(1)

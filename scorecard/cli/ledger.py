@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from scorecard.cli import options
-from scorecard.cli.options import ConfigPath, Everything, Format, FormatOption, LedgerPath, Output
+from scorecard.cli.options import (
+    Base,
+    ConfigPath,
+    Everything,
+    Format,
+    FormatOption,
+    KeyPath,
+    LedgerPath,
+    Output,
+    Reason,
+)
 from scorecard.errors import count
-from scorecard.jsontext import to_json
 
 if TYPE_CHECKING:
     from scorecard.ledger.store import Ledger
 
-keys = Typer(help="Make a signing key.", no_args_is_help=True)
+keys = Typer(help="Make a key, and manage who may sign.", no_args_is_help=True)
 
 
 def _open(config: Path | None, ledger: Path | None) -> "Ledger":
@@ -24,26 +33,19 @@ def _open(config: Path | None, ledger: Path | None) -> "Ledger":
 
 
 def verify(
+    base: Base = None,
     config: ConfigPath = None,
     ledger: LedgerPath = None,
     format: FormatOption = Format.text,
     output: Output = None,
 ) -> None:
     """Check every signature, link and item file of the ledger."""
+    from scorecard.api import trusted
     from scorecard.ledger import history
+    from scorecard.reports.history import render_verified
 
-    book = _open(config, ledger)
-    latest, (files, private) = book.latest, history.verify_items(book)
-    lines = [
-        f"Verified up to entry {latest.seq}: signatures, links and {count(files, 'item file')}.",
-        f"Its SHA-256 is {latest.hash}.",
-        "The tail is unchecked: a chain cannot show that its last entries were removed, or",
-        "that it was rebuilt. Compare that hash with a copy that you trust.",
-    ]
-    if private:
-        lines.append(f"Private item files ({private:,}) are checked when `check` reads them.")
-    facts = {"format": 1, "seq": latest.seq, "hash": latest.hash, "tail_checked": False}
-    options.emit(to_json(facts) if format == "json" else "\n".join(lines) + "\n", output)
+    facts = history.verified(trusted(_open(config, ledger), base))
+    options.emit(render_verified(facts, format, options.view(output)), output)
 
 
 def log(
@@ -77,3 +79,43 @@ def new(
         "It has no passphrase. Keep it secret and keep a backup.",
         f"Sign with it by passing --key {target}." if path else "`scorecard rebase` will find it.",
     )
+
+
+@keys.command("list")
+def list_keys(config: ConfigPath = None, ledger: LedgerPath = None) -> None:
+    """Show who may sign the next entry."""
+    from scorecard.ledger.keys import fingerprint
+
+    signers = _open(config, ledger).latest.signers.items()
+    options.say(*(f"{fingerprint(key)}  {key.split()[0]}  {name}" for key, name in signers))
+
+
+@keys.command()
+def add(
+    public_key: Annotated[str, Argument(help="A .pub file, or its text.")],
+    name: Annotated[str | None, Option(help="Its owner. Default: the key's comment.")] = None,
+    reason: Reason = "Add a key",
+    key: KeyPath = None,
+    config: ConfigPath = None,
+    ledger: LedgerPath = None,
+) -> None:
+    """Let another key sign."""
+    from scorecard.ledger import signers
+
+    entry = signers.add(_open(config, ledger), key, public_key, name, reason)
+    options.say(f"Entry {entry.seq} lists {count(len(entry.signers), 'key')}. Commit the ledger.")
+
+
+@keys.command()
+def revoke(
+    which: Annotated[str, Argument(help="A name or fingerprint from `keys list`, or a .pub file.")],
+    reason: Reason = "Revoke a key",
+    key: KeyPath = None,
+    config: ConfigPath = None,
+    ledger: LedgerPath = None,
+) -> None:
+    """Stop a key from signing. What it signed before stays valid."""
+    from scorecard.ledger import signers
+
+    entry = signers.revoke(_open(config, ledger), key, which, reason)
+    options.say(f"Entry {entry.seq} lists {count(len(entry.signers), 'key')}. Commit the ledger.")

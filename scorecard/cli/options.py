@@ -10,11 +10,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from scorecard.reports import View
-from scorecard.reports.escaping import plain
+from scorecard.reports.escaping import guard_line_starts, plain
 
 
-class BlockedError(Exception):
-    """The report is out, and its verdict is no."""
+class ExitError(Exception):
+    """The report is out. Holds the exit code."""
 
 
 class Format(StrEnum):
@@ -37,6 +37,10 @@ KeyPath = Annotated[
         help="The signing key. Default: the text in SCORECARD_SIGNING_KEY, git's SSH signing "
         "key, or the one from `keys new`.",
     ),
+]
+Base = Annotated[
+    str | None,
+    Option("--base", help="A git ref whose ledger this one must extend, such as origin/main."),
 ]
 Reason = Annotated[str, Option("--reason", help="Why, for reviewers and for the log.")]
 FormatOption = Annotated[Format, Option("--format", help="The report's format.")]
@@ -74,7 +78,7 @@ def emit(report: str, output: Path | None = None) -> None:
 
 
 def say(*lines: str) -> None:
-    emit("".join(plain(line) + "\n" for line in lines))
+    emit(guard_line_starts("".join(plain(line) + "\n" for line in lines)))
 
 
 def warn(message: str) -> None:

@@ -2,6 +2,9 @@
 
 import shlex
 from pathlib import Path
+from typing import Annotated
+
+from typer import Option
 
 from scorecard.cli import options
 from scorecard.cli.options import ConfigPath, Predictions
@@ -15,12 +18,20 @@ def demo() -> None:
         options.emit(part)
 
 
-def init(predictions: Predictions = None, config: ConfigPath = None) -> None:
-    """Write a thresholds.yaml that fits the predictions. Overwrites nothing."""
+def init(
+    predictions: Predictions = None,
+    run: Annotated[
+        str | None, Option(help="The command that writes your predictions in CI.")
+    ] = None,
+    action: Annotated[str | None, Option(help="Where the Action is, as OWNER/REPO@COMMIT.")] = None,
+    config: ConfigPath = None,
+) -> None:
+    """Write a thresholds.yaml that fits the predictions, and a workflow. Overwrites nothing."""
     from scorecard.starter.config import write_config
+    from scorecard.starter.workflow import write_workflow
 
     path = config or Path("thresholds.yaml")
-    options.say(write_config(path, predictions))
+    options.say(write_config(path, predictions), *write_workflow(path, run, action))
     flag = shlex.join(["", *options.repeated(None, config=config)])[2:]
     options.say(
         "",

@@ -102,7 +102,7 @@ def load_config(config: ConfigLike) -> Config:
     """With None, thresholds.yaml if there is one, or else the defaults."""
     if isinstance(config, Mapping):
         text = yaml.safe_dump(json.loads(json.dumps(config, default=str)), sort_keys=False)
-        return _parse(text, "the config", Path(), numbered=False)
+        return parse_config(text, "the config", Path(), numbered=False)
     path = Path(FILE_NAME if config is None else config)
     if config is None and not os.path.lexists(path):
         if (near := path.with_suffix(".yml")).exists():
@@ -118,10 +118,10 @@ def load_config(config: ConfigLike) -> Config:
             f"The config {path} cannot be read: {error.strerror}. Fix the path, or write one "
             "with `scorecard init`."
         ) from None
-    return _parse(text, str(path), path.parent, numbered=True)
+    return parse_config(text, str(path), path.parent, numbered=True)
 
 
-def _parse(text: str, name: str, folder: Path, numbered: bool) -> Config:
+def parse_config(text: str, name: str, folder: Path, numbered: bool) -> Config:
     reader = Reader(name, numbered)
     return Config(reader.read(text), name, folder, reader.places)
 

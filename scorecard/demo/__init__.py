@@ -37,7 +37,7 @@ def story(view: reports.View) -> Iterator[str]:
             "2. A new model adds augmented data and a denoising step. Overall it is far better.",
             "scorecard check candidate.csv",
         )
-        checked = scorecard.check("candidate.csv").document
+        checked = scorecard.check("candidate.csv", base=False).document
         yield reports.render(checked, "text", replace(view, arguments=("candidate.csv",))) + "\n"
     yield step(
         "3. That check exits with 1, and would stop the pull request. To gate a model of your "

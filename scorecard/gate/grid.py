@@ -9,7 +9,7 @@ from scorecard import digests
 from scorecard.arrays import Digests, text_array
 from scorecard.cells import NO_LEVEL, Cell, in_order, level_rank
 from scorecard.config.rules import Rules
-from scorecard.config.settings import Definition
+from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence
 from scorecard.items.plan import Metric
 from scorecard.items.run import Run, in_threads
@@ -89,21 +89,13 @@ class Scored:
         for level, found in in_threads(self._score_level, (False, True)):
             self.levels.append(level)
             rows |= found
-        self.declared = self.config.declared(set(run.items.cells))
-        for cell in self.declared | {Cell(None, cell.capability) for cell in self.declared}:
-            figures = {name: Figure() for name in self.config.metrics_in(cell)}
-            rows.setdefault(cell, Row(figures=figures))
-
-        rules = Rules(self.config, "thresholds")
-        for cell, row in rows.items():
-            for name, figure in row.figures.items():
-                figure.has_evidence = not shortfall(rules.resolve(cell, [name])[0], row, figure)
+        rows = under_rules(rows, self.config)
         metrics = [
             m for cell in self.levels[1].cells for m in self.levels[1].metrics(cell).values()
         ]
         content = [run.remarks.content, len(run.items), self.config.digest, seed]
         self.grid = Grid(
-            {cell: rows[cell] for cell in in_order(rows)},
+            rows,
             {metric.key: metric.definition for metric in metrics},
             run.plan.setup,
             digests.of_json(content),
@@ -133,6 +125,18 @@ class Scored:
                 row.figures[name] = Figure(estimates[key][group], key, population, unscored, blank)
             rows[cell] = row
         return level, rows
+
+
+def under_rules(filled: dict[Cell, Row], config: Config) -> dict[Cell, Row]:
+    """Adds the declared cells that are empty, and marks the figures that count as evidence."""
+    rows, rules = dict(filled), Rules(config, "thresholds")
+    declared = config.declared({cell for cell in rows if not cell.pooled})
+    for cell in declared | {Cell(None, cell.capability) for cell in declared}:
+        rows.setdefault(cell, Row(figures={name: Figure() for name in config.metrics_in(cell)}))
+    for cell, row in rows.items():
+        for name, figure in row.figures.items():
+            figure.has_evidence |= not shortfall(rules.resolve(cell, [name])[0], row, figure)
+    return {cell: rows[cell] for cell in in_order(rows)}
 
 
 def _populations(run: Run) -> dict[str, Digests]:

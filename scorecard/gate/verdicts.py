@@ -39,6 +39,16 @@ class Case:
     def had_evidence(self) -> bool:
         return self.comparison.before is not None and self.comparison.before.has_evidence
 
+    @property
+    def clear_gain(self) -> bool:
+        """Whether the whole interval of the change is on the better side."""
+        change = self.comparison.change
+        if change is None or change.delta is None:
+            return False
+        if change.low is None or change.high is None:
+            return change.z is not None and change.z < 0  # every item gained alike
+        return max(self.worse * change.low, self.worse * change.high) < 0
+
 
 def allowed_drop(limits: Limits, baseline: float) -> float:
     drops = [limits["max_drop"]] if "max_drop" in limits else []

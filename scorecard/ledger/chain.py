@@ -11,6 +11,7 @@ For each entry, in order:
 That the tail was not cut off, and the chain not rebuilt, only a trusted copy can show.
 """
 
+import shlex
 from collections.abc import Iterable
 
 from scorecard.errors import LedgerError
@@ -34,10 +35,30 @@ def verify(
         try:
             entries.append(_verified(content, signature, entries[-1] if entries else None))
         except _FaultError as fault:
+            if b"\n=======\n" in content + signature:
+                raise both_rebased(
+                    f"{place} has merge conflict markers", where, "origin/main"
+                ) from None
             raise LedgerError(f"{place} {fault}") from None
         except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError):
             raise LedgerError(f"{place} is not a ledger entry. {RESTORE}") from None
     return entries
+
+
+def both_rebased(finding: str, folder: str, ref: str) -> LedgerError:
+    restore = shlex.join(
+        ["git", "restore", f"--source={ref}", "--staged", "--worktree", "--", folder]
+    )
+    return LedgerError(
+        f"{finding}: two branches both added entries, and a chain cannot fork. Take the ledger of "
+        f"{ref}, merge, run the evaluation again, and sign on top:",
+        [
+            restore,
+            "git commit -m 'Take the ledger of the base branch'",
+            shlex.join(["git", "merge", "--no-edit", ref]),
+            "scorecard rebase --reason 'why the baseline moves'",
+        ],
+    )
 
 
 class _FaultError(Exception):

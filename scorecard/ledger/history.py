@@ -14,10 +14,14 @@ def describe(entry: Entry, previous: Entry | None) -> dict[str, Any]:
     old_config, old_signers = (
         (previous.fields["config"], previous.signers) if previous else (config, signers)
     )
+    rules, old_rules = config.get("thresholds", []), old_config.get("thresholds", [])
     return {key: entry.head[key] for key in _SHOWN} | {
         "hash": entry.hash,
         "cells": sum(not cell.pooled for cell in entry.grid.rows),
         "config_changed": [k for k in config | old_config if config.get(k) != old_config.get(k)],
+        "rules_added": [rule for rule in rules if rule not in old_rules],
+        "rules_removed": [rule for rule in old_rules if rule not in rules],
+        "signers": list(signers.values()),
         "keys_added": [name for key, name in signers.items() if key not in old_signers],
         "keys_revoked": [name for key, name in old_signers.items() if key not in signers],
         "changes": changes(previous, entry) if previous else [],
@@ -54,15 +58,24 @@ def log(ledger: Ledger, last: int) -> list[dict[str, Any]]:
     return [describe(entry, previous) for entry, previous in reversed(pairs)]
 
 
-def verify_items(ledger: Ledger) -> tuple[int, int]:
-    """Checks every item file in the ledger. Returns how many, and how many are private."""
+def against_base(ledger: Ledger) -> dict[str, Any] | None:
+    """What a comparison with a git ref found, with the entries that the ref does not have."""
+    if ledger.base is None:
+        return None
+    added = len(ledger.entries) - ledger.base["seq"]
+    return ledger.base | {"new_entries": log(ledger, added)[::-1] if added else []}
+
+
+def verified(ledger: Ledger) -> dict[str, Any]:
+    """Checks every public item file. Private ones are checked when they are read."""
+    latest = ledger.latest
     pinned = {
-        (pin["sha256"], entry.head["private"]): entry
+        pin["sha256"]: entry
         for entry in ledger.entries
         for pin in (entry.head["items"] or {}).values()
+        if not entry.head["private"]
     }
-    for (sha256, private), entry in pinned.items():
-        if not private:
-            ledger.item_file(entry, sha256)
-    private_files = sum(private for _, private in pinned)
-    return len(pinned) - private_files, private_files
+    for sha256, entry in pinned.items():
+        ledger.item_file(entry, sha256)
+    facts = {"format": 1, "seq": latest.seq, "hash": latest.hash, "item_files": len(pinned)}
+    return facts | {"private": latest.head["private"], "base": against_base(ledger)}

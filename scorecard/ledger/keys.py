@@ -1,8 +1,13 @@
 """Signing keys: finding one, making one, and signing with it."""
 
 import base64
+import contextlib
+import hashlib
 import os
 import re
+import subprocess
+import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,48 +28,123 @@ def default_path() -> Path:
 
 @dataclass
 class Signer:
-    key: Ed25519PrivateKey
+    public: str  # TYPE BASE64
+    sign: Callable[[bytes], bytes]
     name: str | None = None  # for the first entry; later ones take it from the list of signers
-
-    @property
-    def public(self) -> str:
-        encoding, form = serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH
-        return self.key.public_key().public_bytes(encoding, form).decode()
-
-    def sign(self, message: bytes) -> bytes:
-        return sshsig.sign(message, self.key)
 
 
 def find_signer(path: str | os.PathLike[str] | None, folder: Path) -> Signer:
     """`path`, else the variable, else git's SSH signing key, else the one from `keys new`."""
     if path is None and (text := os.environ.get(KEY_VARIABLE, "").strip()):
-        return _load(text.encode() + b"\n", KEY_VARIABLE)
+        return _load(text, KEY_VARIABLE)
     if path is None and git.setting(folder, "gpg.format") == "ssh":
         path = git.setting(folder, "user.signingkey")
+        if path and path.startswith(("key::", "ssh-")):  # a public key whose agent signs
+            return _load(path.removeprefix("key::"), "git's user.signingkey")
     if path is None and not default_path().exists():
         raise InputError(
-            f"No signing key. Make one with `scorecard keys new`, pass --key PATH, or set "
+            "No signing key. Make one with `scorecard keys new`, pass --key PATH, or set "
             f"{KEY_VARIABLE} to a key's text."
         )
     if "PRIVATE KEY" in str(path):
         raise InputError(f"--key takes a path. Put a key's text in {KEY_VARIABLE}.")
     file = Path(path or default_path()).expanduser()
+    return _load(_read(file), str(file), file)
+
+
+def _read(file: Path) -> str:
     try:
-        return _load(file.read_bytes(), str(file))
+        return file.read_text("utf-8-sig", errors="replace").strip()
     except OSError as error:
         raise InputError(
             f"The key {file} cannot be read: {error.strerror}. Fix the path."
         ) from None
 
 
-def _load(content: bytes, origin: str) -> Signer:
+def _load(text: str, origin: str, file: Path | None = None) -> Signer:
+    """A plain Ed25519 key signs here. Other kinds, passphrases and agents go through ssh-keygen."""
+    text = text.replace("\r\n", "\n") + "\n"
+    with contextlib.suppress(ValueError, TypeError, UnsupportedAlgorithm):
+        key = serialization.load_ssh_private_key(text.encode(), None)
+        if isinstance(key, Ed25519PrivateKey):
+            return _ed25519(key)
+
+    public = ""
+
+    def ssh_keygen(*arguments: str, message: bytes = b"") -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            copy, signed = Path(folder, "key"), Path(folder, "entry")
+            if file is None:
+                copy.touch(0o600)
+                copy.write_text(text, newline="\n")
+                copy.with_suffix(".pub").write_text(public)  # a PEM key does not hold it
+            signed.write_bytes(message)
+            command = [
+                "ssh-keygen",
+                *arguments,
+                "-f",
+                str(file or copy),
+                *[str(signed)] * bool(message),
+            ]
+            try:
+                done = subprocess.run(command, capture_output=True)
+            except FileNotFoundError:
+                raise InputError(f"{origin} needs ssh-keygen. Install OpenSSH.") from None
+            if done.returncode:
+                raise InputError(
+                    f"ssh-keygen cannot use {origin} ({done.stderr.decode(errors='replace').strip()}). "
+                    "Check the passphrase, or load the key with ssh-add."
+                )
+            return Path(f"{signed}.sig").read_bytes() if message else done.stdout
+
+    if "OPENSSH PRIVATE KEY" in text:
+        public = _public_half(text, origin)
+    else:
+        public = ssh_keygen("-y").decode() if "PRIVATE KEY" in text else text
+    return Signer(
+        _public_key(public, origin)[0],
+        lambda message: ssh_keygen("-Y", "sign", "-n", sshsig.NAMESPACE, message=message),
+    )
+
+
+def _public_half(private: str, origin: str) -> str:
+    """OpenSSH keeps it in the clear, after three strings and a count, so no passphrase is needed."""
     try:
-        key = serialization.load_ssh_private_key(content, None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PrivateKey):
-        raise InputError(f"{origin} is not an Ed25519 private key. `scorecard keys new` makes one.")
-    return Signer(key)
+        blob = base64.b64decode("".join(private.strip().splitlines()[1:-1]))
+        at = len(b"openssh-key-v1\0")
+        for _ in range(3):
+            at += 4 + int.from_bytes(blob[at : at + 4])
+        return sshsig.public_line(sshsig.unpack(blob[at + 4 :])[0])
+    except (ValueError, IndexError):
+        raise InputError(
+            f"{origin} is a damaged key. Copy it again, with its line breaks."
+        ) from None
+
+
+def _ed25519(key: Ed25519PrivateKey) -> Signer:
+    encoding, form = serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH
+    public = key.public_key().public_bytes(encoding, form).decode()
+    return Signer(public, lambda message: sshsig.sign(message, key))
+
+
+def read_public_key(given: str) -> tuple[str, str]:
+    """`TYPE BASE64` and the comment, from a .pub file or from its text."""
+    is_text = "PRIVATE KEY" in given or re.match(r"(ssh|ecdsa|sk)-\S+ ", given)
+    text = given if is_text else _read(Path(given).expanduser())
+    if "PRIVATE KEY" in text:
+        raise InputError("That is a private key, which stays with its owner. Give the .pub file.")
+    return _public_key(text, "The key" if is_text else given)
+
+
+def _public_key(text: str, origin: str) -> tuple[str, str]:
+    fields = text.strip().partition("\n")[0].split(maxsplit=2)
+    try:
+        sshsig.load_public(" ".join(fields[:2]))
+    except ValueError as error:
+        raise InputError(
+            f"{origin} cannot be used: {error}. `scorecard keys new` makes one."
+        ) from None
+    return sshsig.public_line(base64.b64decode(fields[1])), "".join(fields[2:]).strip()
 
 
 def new_key(path: Path, name: str) -> Signer:
@@ -76,8 +156,9 @@ def new_key(path: Path, name: str) -> Signer:
         raise InputError(
             f"{path} is in a git checkout, where a key could be committed. Name a path outside."
         )
-    signer = Signer(Ed25519PrivateKey.generate())
-    private = signer.key.private_bytes(
+    key = Ed25519PrivateKey.generate()
+    signer = _ed25519(key)
+    private = key.private_bytes(
         serialization.Encoding.PEM,
         serialization.PrivateFormat.OpenSSH,
         serialization.NoEncryption(),
@@ -99,7 +180,5 @@ def principal(name: str) -> str:
 
 
 def fingerprint(public: str) -> str:
-    import hashlib
-
     digest = hashlib.sha256(base64.b64decode(public.split()[1])).digest()
     return "SHA256:" + base64.b64encode(digest).decode().rstrip("=")

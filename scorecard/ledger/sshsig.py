@@ -11,6 +11,7 @@ NAMESPACE = "scorecard-ledger-v1"
 _MAGIC = b"SSHSIG"
 _PREAMBLE = _MAGIC + struct.pack(">I", 1)
 _ED25519 = b"ssh-ed25519"
+_KINDS = ("ssh-ed25519", "ssh-rsa", *(f"ecdsa-sha2-nistp{bits}" for bits in (256, 384, 521)))
 
 
 def sign(message: bytes, key: Ed25519PrivateKey) -> bytes:
@@ -41,9 +42,36 @@ def public_line(public: bytes) -> str:
 
 def _check(public: bytes, signature: bytes, data: bytes) -> None:
     (kind, *numbers), (algorithm, raw) = unpack(public), unpack(signature)
-    if kind != _ED25519 or algorithm != _ED25519 or len(numbers) != 1:
-        raise ValueError("its kind of key is not supported")
-    Ed25519PublicKey.from_public_bytes(numbers[0]).verify(raw, data)
+    if kind == algorithm == _ED25519 and len(numbers) == 1:
+        Ed25519PublicKey.from_public_bytes(numbers[0]).verify(raw, data)
+        return
+
+    from cryptography.hazmat.primitives import hashes
+    from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa, utils
+
+    key = load_public(public_line(public))
+    if isinstance(key, rsa.RSAPublicKey) and algorithm in (b"rsa-sha2-256", b"rsa-sha2-512"):
+        hashing = hashes.SHA256() if algorithm.endswith(b"256") else hashes.SHA512()
+        key.verify(raw, data, padding.PKCS1v15(), hashing)
+    elif isinstance(key, ec.EllipticCurvePublicKey) and algorithm == kind:
+        by_size = {256: hashes.SHA256(), 384: hashes.SHA384(), 521: hashes.SHA512()}
+        r, s = map(int.from_bytes, unpack(raw))
+        key.verify(utils.encode_dss_signature(r, s), data, ec.ECDSA(by_size[key.key_size]))
+    else:
+        raise ValueError("its algorithm does not fit its key")
+
+
+def load_public(line: str) -> object:
+    """Raises ValueError unless the key is of a kind whose signatures can be checked here."""
+    from cryptography.hazmat.primitives.serialization import load_ssh_public_key
+
+    kind = line.partition(" ")[0]
+    if kind not in _KINDS:
+        raise ValueError("it is not an Ed25519, ECDSA or RSA key")
+    key = load_ssh_public_key(line.encode())
+    if kind == "ssh-rsa" and getattr(key, "key_size", 0) < 2048:
+        raise ValueError("an RSA key needs 2,048 bits or more")
+    return key
 
 
 def _signed_data(message: bytes, hash_name: bytes) -> bytes:

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from scorecard import digests
 from scorecard.config.settings import Config
@@ -31,6 +32,9 @@ class Ledger:
     folder: Path
     config: Config
     entries: list[Entry]
+    # Set by a comparison with a git ref: what was found, and the files of the ref's own ledger.
+    base: dict[str, Any] | None = None
+    read_at_base: Callable[[str], bytes | None] | None = None
 
     @property
     def latest(self) -> Entry:
@@ -69,7 +73,8 @@ class Ledger:
             folder = self.config.path(next(name for name in named if name not in (None, "none")))
         path = folder / item_files.file_name(sha256)
         try:
-            content = path.read_bytes()
+            fetch = None if private or path.exists() else self.read_at_base
+            content = (fetch and fetch(f"items/{path.name}")) or path.read_bytes()
         except OSError as error:
             if private:
                 raise InputError(
@@ -121,11 +126,14 @@ def open_ledger(config: Config, folder: str | os.PathLike[str] | None) -> Ledger
     return Ledger(path, config, chain.verify(_read_entries(path), str(path)))
 
 
-def _last_number(folder: Path) -> int:
-    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+def last_number(names: Iterable[str]) -> int:
     return max(
         (int(found[1]) for name in names if (found := ENTRY_NAME.fullmatch(name))), default=0
     )
+
+
+def _last_number(folder: Path) -> int:
+    return last_number(os.listdir(folder)) if folder.is_dir() else 0  # noqa: PTH208
 
 
 def _read_entries(folder: Path) -> Iterator[tuple[bytes, bytes]]:

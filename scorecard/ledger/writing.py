@@ -29,11 +29,16 @@ def signer_name(ledger: Ledger, signer: Signer) -> str:
 def append(
     ledger: Ledger, signer: Signer, changes: dict[str, Any], files: dict[Path, bytes] | None = None
 ) -> Entry:
-    """An entry holds the whole state: the previous one's, with `changes`."""
     name = signer_name(ledger, signer)
+    first = {} if ledger.entries else {"signers": [f"{name} {signer.public}"]}
+    content = next_entry(ledger, name, first | changes)
+    return ledger.append(content, signer.sign(content), files or {})
+
+
+def next_entry(ledger: Ledger, name: str, changes: dict[str, Any]) -> bytes:
+    """An entry holds the whole state: the previous one's, with `changes`."""
     previous = ledger.entries[-1] if ledger.entries else None
-    fields = previous.fields if previous else {"signers": [f"{name} {signer.public}"]}
-    fields = fields | {
+    fields: dict[str, Any] = {
         "format": entry.FORMAT,
         "seq": len(ledger.entries) + 1,
         "prev": previous and previous.hash,
@@ -43,8 +48,7 @@ def append(
         "accepted": [],
         "renamed": {},
     }
-    content = entry.encode(fields | changes)
-    return ledger.append(content, signer.sign(content), files or {})
+    return entry.encode((previous.fields if previous else {}) | fields | changes)
 
 
 def items_folder(ledger: Ledger) -> Path | None:

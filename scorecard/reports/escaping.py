@@ -1,15 +1,25 @@
 """Users' text stays text, wherever it is shown."""
 
 import re
+import shlex
 
 # Control characters, line and paragraph separators, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain(text: str) -> str:
-    """One line that neither a terminal nor a CI runner will take for a command."""
-    text = _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-    return re.sub(r"::(?=[\w-])", r":\\:", text.replace("##[", "##\\["))
+    """One line with nothing that a terminal would act on, or a CI runner anywhere in a line."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text).replace("##[", "##\\[")
+
+
+def guard_line_starts(text: str) -> str:
+    """A CI runner takes a line that starts with :: for a command, however it is indented."""
+    return re.sub(r"(?m)^(\s*)::", r"\1\\::", text)
+
+
+def shell(value: str) -> str:
+    """An argument that `plain` leaves as it is. As a pattern, it still selects the same cell."""
+    return shlex.quote(_UNPRINTABLE.sub("?", value)).replace("##[", "##''[")
 
 
 def markdown(text: str) -> str:

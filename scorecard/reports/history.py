@@ -23,6 +23,48 @@ def render(entries: list[Document], format: str, view: View) -> str:
     return str(page)
 
 
+def render_verified(facts: Document, format: str, view: View) -> str:
+    if format == "json":
+        return to_json(facts)
+    page, base = Page(view), facts["base"]
+    files = count(facts["item_files"], "item file")
+    page.say(f"Verified up to entry {facts['seq']}: signatures, links and {files}.", "green")
+    page.verbatim([facts["hash"]])
+    if facts["private"]:
+        page.say("Private item files are checked when `check` reads them.")
+    if base is None:
+        page.say(
+            "The tail is unchecked: a chain cannot show that its last entries were removed, or "
+            "that it was rebuilt. `--base origin/main` does."
+        )
+    elif not standing(base):
+        page.say(f"It is the same as on {base['ref']}.")
+    write_standing(page, base)
+    return str(page)
+
+
+def standing(base: Document | None) -> str:
+    """How the branch's ledger stands to the base's, if there is anything to say."""
+    if base is None:
+        return ""
+    ref, added = base["ref"], len(base["new_entries"])
+    if base["behind"]:
+        return (
+            f"This branch's ledger is only behind {ref}, so entry {base['seq']} from there is used."
+        )
+    if not base["seq"]:
+        return f"This branch adds the ledger. Nothing on {ref} vouches for it: review its keys."
+    return f"This branch moves the baseline: {added:,} signed since {ref}." if added else ""
+
+
+def write_standing(page: Page, base: Document | None) -> None:
+    if base and standing(base):
+        page.gap()
+        page.say(standing(base), "yellow")
+        for entry in base["new_entries"]:
+            write(page, entry, None if page.view.everything else _MOST_CHANGES)
+
+
 def write(page: Page, entry: Document, most: int | None) -> None:
     page.say(_title(entry), "bold")
     for line in _details(entry, most):
@@ -42,10 +84,15 @@ def _title(entry: Document) -> str:
 
 def _details(entry: Document, most: int | None) -> Iterator[str]:
     if entry["seq"] == 1:
-        yield f"first baseline, {count(entry['cells'], 'cell')}"
+        yield f"first baseline, {count(entry['cells'], 'cell')}; may sign: {listing(entry['signers'])}"
     for key in ("config_changed", "keys_added", "keys_revoked"):
         if entry[key]:
             yield f"{phrases.words(key)}: {listing(entry[key])}"
+    for key, verb in (("rules_removed", "removed"), ("rules_added", "added")):
+        for rule in entry[key][:most]:
+            yield f"{verb} rule {', '.join(f'{name}: {value}' for name, value in rule.items())}"
+        if most is not None and len(entry[key]) > most:
+            yield f"{verb} {len(entry[key]) - most:,} more rules"
     for axis, names in entry["renamed"].items():
         yield f"renamed {axis}: {listing(f'{old} → {new}' for old, new in names.items())}"
     accepted = {(loss["cell"], loss["metric"]) for loss in entry["accepted"]}

@@ -3,17 +3,32 @@
 from collections.abc import Iterable
 
 from scorecard.errors import count, shorten
-from scorecard.reports import Document, View, escaping, phrases
+from scorecard.reports import Document, View, escaping, history, phrases
 from scorecard.reports.phrases import MARKS, Names
 
 _LONGEST_TEXT = 400
 
 
-def render(document: Document, view: View) -> str:
-    return "\n\n".join(filter(None, _sections(document, view, most=None))) + "\n"
+def render(document: Document, view: View, most: int | None = None) -> str:
+    return "\n\n".join(filter(None, _sections(document, view, most))) + "\n"
+
+
+def render_within(document: Document, view: View, limit: int) -> str:
+    """No more than `limit` bytes."""
+    report = render(document, view)
+    most = report.count("\n")
+    while len(report.encode()) > limit and most:
+        most = most * 3 // 4
+        report = render(document, view, most)
+    return report
 
 
 def _sections(document: Document, view: View, most: int | None) -> list[str]:
+    if "cells" not in document:  # a rebase of the rules alone
+        return [
+            " ".join(phrases.headline(document)),
+            history.markdown(document["rebase"]["entry"], most),
+        ]
     notes = "\n".join(f"- {_quote(remark)}" for remark in phrases.remarks(document))
     if "passed" not in document:
         title = f"## {count(len(document['cells']), 'cell')}"
@@ -33,18 +48,34 @@ def _sections(document: Document, view: View, most: int | None) -> list[str]:
         + (" " if word == "BLOCKED" else ": ")
         + sentence,
         f"Baseline: {_quote(phrases.baseline(document))}",
+        _standing(document.get("base"), most),
         _findings(document, attention, most),
+        "\n".join(f"- {_quote(line)}" for line in phrases.drifts(document)[:most]),
         _pooled(document, most),
         f"<details><summary>The grid</summary>\n\n{grid}\n\n</details>",
         notes,
         " · ".join(f"{MARKS[v]} {n:,} {phrases.words(v)}" for v, n in counts),
         f"**Next:** {advice}" if advice else "",
-        escaping.code_block(command) if command else "",
+        escaping.code_block([line[:1000] for line in command]) if command else "",
     ]
 
 
 def _quote(text: str) -> str:
     return escaping.markdown(shorten(text, _LONGEST_TEXT)) if text else ""
+
+
+def _standing(base: Document | None, most: int | None) -> str:
+    if not (base and history.standing(base)):
+        return ""
+    entries = base["new_entries"]
+    shown = entries[: None if most is None else most + 1]
+    listed = "".join(
+        history.markdown(entry, 20 if most is None else min(most, 20)) for entry in shown
+    )
+    cut = f"- {len(entries) - len(shown):,} more cut to fit; see `scorecard log`" * (
+        len(shown) < len(entries)
+    )
+    return f"⚠️ {_quote(history.standing(base))}\n\n{listed}{cut}".strip()
 
 
 def table(head: Iterable[str], rows: list[list[str]], most: int | None = None) -> str:

@@ -5,7 +5,7 @@ import shlex
 from datetime import UTC, datetime
 
 from scorecard.errors import count, listing, shorten
-from scorecard.reports import Document, View
+from scorecard.reports import Document, View, escaping
 
 MARKS = {
     "regressed": "✗",
@@ -117,6 +117,11 @@ class Names:
 
 def headline(document: Document) -> tuple[str, str]:
     """The verdict in a word, and in a sentence."""
+    if "cells" not in document:
+        written = document["rebase"]["written"]
+        return (
+            ("REBASED", "the rules are signed") if written else ("DRY RUN", "nothing was written")
+        )
     cells, counts = document["cells"], document["counts"]
     if rebase := document.get("rebase"):
         entry = f"entry {rebase['seq']}"
@@ -162,6 +167,17 @@ def needing_attention(document: Document) -> list[Document]:
     others = [row for row in rows.values() if not row["blocks"] and row["verdict"] not in quiet]
     others.sort(key=lambda row: list(MARKS).index(row["verdict"]))
     return [rows[name] for name in document["blocking"]] + others
+
+
+def drifts(document: Document) -> list[str]:
+    """The losses that a rebase found against an older entry than the baseline."""
+    rebase = document.get("rebase", {})
+    return [
+        f"{loss['cell']}{state}: {loss['metric']} {movement(loss)}, {loss['reason']}"
+        for key, state in (("refused", ""), ("accepted", " (accepted)"))
+        for loss in rebase.get(key, ())
+        if "anchor" in loss
+    ]
 
 
 def faulty_metrics(row: Document) -> list[tuple[str, Document]]:
@@ -250,9 +266,13 @@ def next_step(document: Document, view: View) -> tuple[str, list[str]]:
     if "file" in document["baseline"]:
         return "Mend what is listed above, or set limits that fit in thresholds.yaml.", []
     names = [row["name"] for row in rows if any(m["accept"] for m in row["metrics"].values())]
+    if rebase:
+        names = list(dict.fromkeys(loss["cell"] for loss in rebase["refused"] + rebase["accepted"]))
     if rows and not names:
         return "Give these cells what they lack, or change their rules and rebase.", []
     advice = "Mend what is listed above. If the change is intended, accept it:"
+    if (document.get("base") or {}).get("behind"):
+        advice = "Mend what is listed above. If it is intended, merge the base and accept it:"
     if not names:
         advice = "Check the cells' names and limits. To make this run the baseline:"
     accepts = ["*"] if len(names) > _MOST_ACCEPTS else names
@@ -265,4 +285,4 @@ def next_step(document: Document, view: View) -> tuple[str, list[str]]:
 
 
 def _option(name: str, value: str) -> str:
-    return f"{name}{'=' if value.startswith('-') else ' '}{shlex.quote(value)}"
+    return f"{name}{'=' if value.startswith('-') else ' '}{escaping.shell(value)}"

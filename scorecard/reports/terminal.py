@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from scorecard.reports import View
-from scorecard.reports.escaping import plain
+from scorecard.reports.escaping import guard_line_starts, plain
 
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "33"}
 Styled = tuple[str, str]  # text, style
@@ -35,7 +35,7 @@ class Page:
         self.view, self.lines = view, list[str]()
 
     def __str__(self) -> str:
-        return "\n".join(self.lines).strip("\n") + "\n"
+        return guard_line_starts("\n".join(self.lines).strip("\n") + "\n")
 
     def gap(self) -> None:
         if self.lines and self.lines[-1]:

@@ -1,7 +1,7 @@
 """The terminal report: the verdict, what blocks, the grid, the pooled figure, the next step."""
 
 from scorecard.errors import count
-from scorecard.reports import Document, View, phrases
+from scorecard.reports import Document, View, history, phrases
 from scorecard.reports.phrases import MARKS, Names
 from scorecard.reports.terminal import Page, Styled, fit, width_of
 
@@ -14,6 +14,10 @@ _NAME_WIDTH = 28
 
 def render(document: Document, view: View) -> str:
     page = Page(view)
+    if "cells" not in document:  # a rebase of the rules alone
+        page.say(" ".join(phrases.headline(document)), "green")
+        history.write(page, document["rebase"]["entry"], None)
+        return str(page)
     if "passed" not in document:
         _scores(page, document)
     else:
@@ -21,7 +25,9 @@ def render(document: Document, view: View) -> str:
         page.say(f"{word} {sentence}", "green" if document["passed"] else "red")
         if document["baseline"]:
             page.say(f"Baseline: {phrases.baseline(document)}", "dim")
+        history.write_standing(page, document.get("base"))
         _findings(page, document)
+        _drifts(page, document)
         _grid(page, document)
     _pooled(page, document)
     page.gap()
@@ -58,6 +64,11 @@ def _findings(page: Page, document: Document) -> None:
     if rest := rows[len(shown) :]:
         blocking = sum(row["blocks"] for row in rest)
         page.say(f"… and {len(rest):,} more cells, {blocking:,} blocking (--all shows all)")
+
+
+def _drifts(page: Page, document: Document) -> None:
+    for line in phrases.drifts(document):
+        page.say(f"✗ {line}", "red")
 
 
 def _grid(page: Page, document: Document) -> None:

@@ -40,7 +40,7 @@ def write_config(path: Path, predictions: str | None) -> str:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(_text(settings, run))
-    return f"Wrote {path}{found}. Review its limits and its evidence level."
+    return f"Wrote {path}{found}. Review its limits."
 
 
 def _guess(predictions: str) -> dict[str, Any]:

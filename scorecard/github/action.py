@@ -1,0 +1,135 @@
+"""The Action's step: one check, reported everywhere that GitHub shows results."""
+
+import json
+import os
+import re
+import secrets
+import tempfile
+from pathlib import Path
+
+import scorecard
+from scorecard import digests, failures, reports
+from scorecard.errors import InputError
+from scorecard.github import comment, event
+from scorecard.reports import Document, View, escaping, markdown, phrases
+
+MAX_SUMMARY_BYTES = 1 << 20
+MAX_ANNOTATIONS = 10
+_ADVISORY = "> Advisory mode: this check does not block.\n\n"
+_REPORTS = {"json": "report.json", "markdown": "report.md"}
+
+
+def _input(name: str) -> str | None:
+    return os.environ.get(f"INPUT_{name.upper()}", "").strip() or None
+
+
+def _switch(name: str) -> bool:
+    value = (_input(name) or "false").lower()
+    if value not in ("true", "false"):
+        raise InputError(f'The input {name} takes true or false, not "{value}".')
+    return value == "true"
+
+
+def main() -> int:
+    advisory, wants_comment = _switch("advisory"), _switch("comment")
+    config = _input("config")
+    in_repository = Path(
+        os.path.relpath(config or "thresholds.yaml", os.environ.get("GITHUB_WORKSPACE"))
+    )
+    gate = digests.of_json([in_repository.as_posix(), _input("name")])[:12]
+    title = f"**scorecard** {escaping.markdown(_input('name') or in_repository.as_posix())}\n\n"
+    lead, level = (title + _ADVISORY, "warning") if advisory else (title, "error")
+    arguments = [_input("predictions") or "", *(["--config", config] if config else [])]
+    arguments += ["--ledger", ledger] if (ledger := _input("ledger")) else []
+    view = View(arguments=tuple(filter(None, arguments)))
+    outputs = {"artifact": f"scorecard-{gate}"}
+    try:
+        document = _check(advisory)
+        code = int(not document["passed"])
+        print(reports.render(document, "text", view), end="")
+        _annotate(document, level, in_repository.as_posix())
+        outputs |= {
+            "blocking": json.dumps(document["blocking"][:1000]),
+            "digest": document["digest"],
+        }
+        outputs["report"] = _save(document, view)
+        summary, short = (
+            lead + markdown.render_within(document, view, limit - len(lead.encode()) - 100)
+            for limit in (MAX_SUMMARY_BYTES, comment.MAX_CHARACTERS)
+        )
+    except Exception as error:
+        # An error must replace the last comment, which may be green.
+        code, lines = failures.describe(error)
+        _command(level, "\n".join(lines), title="scorecard could not check")
+        block = escaping.code_block([line[:4000] for line in lines])
+        summary = short = f"{lead}## ❌ Not checked (exit {code})\n\n{block}\n"
+
+    _append("GITHUB_STEP_SUMMARY", summary)
+    outputs |= {"passed": json.dumps(code == 0), "exit-code": str(code)}
+    end = secrets.token_hex(16)
+    _append("GITHUB_OUTPUT", "".join(f"{k}<<{end}\n{v}\n{end}\n" for k, v in outputs.items()))
+    number = event.payload().get("pull_request", {}).get("number")
+    if wants_comment and number and (fault := comment.publish(number, gate, short)):
+        _command(
+            "warning",
+            f"The comment was not posted ({escaping.plain(fault)}); the report is in the job summary. "
+            "Comments need `pull-requests: write`, which runs from forks do not get.",
+            title="scorecard",
+        )
+    return 0 if advisory else code
+
+
+def _check(advisory: bool) -> Document:
+    only = (_input("only") or "").splitlines()
+    if only and not advisory:
+        raise InputError("The input only skips cells, so it needs advisory: true.")
+    options = {name: _input(name) for name in ("config", "ledger", "base")}
+    return scorecard.check(_input("predictions"), only=only, **options).document
+
+
+def _save(document: Document, view: View) -> str:
+    folder = Path(tempfile.mkdtemp(prefix="scorecard-report-", dir=os.environ.get("RUNNER_TEMP")))
+    for format, name in _REPORTS.items():
+        (folder / name).write_text(reports.render(document, format, view), "utf-8")
+    return str(folder)
+
+
+def _annotate(document: Document, level: str, config: str) -> None:
+    rows = [row for row in phrases.needing_attention(document) if row["blocks"]]
+    shown = rows if len(rows) <= MAX_ANNOTATIONS else rows[: MAX_ANNOTATIONS - 1]
+    for row in shown:
+        faults = phrases.faulty_metrics(row)
+        lines = [
+            f"{name} {phrases.movement(metric)}: {metric['reason']}" for name, metric in faults
+        ]
+        places = " ".join(rule["from"] for rule in faults[0][1]["rules"].values())
+        line = re.findall(r", line (\d+)", places)[-1:]
+        title = escaping.plain(f"{row['name'][:200]}: {phrases.status(row)}")
+        _command(
+            level,
+            "\n".join(map(escaping.plain, lines)),
+            title=title,
+            file=config,
+            line=line[0] if line else "1",
+        )
+    if len(shown) < len(rows):
+        _command(
+            level,
+            f"{len(rows) - len(shown):,} more cells block. See the job summary.",
+            title="scorecard",
+        )
+    elif not rows and not document["passed"]:
+        _command(level, " ".join(phrases.headline(document)), title="scorecard")
+
+
+def _command(name: str, message: str, **properties: str) -> None:
+    def escaped(text: str, special: str = "") -> str:
+        return re.sub(f"[%\r\n{special}]", lambda found: f"%{ord(found[0]):02X}", text)
+
+    listed = ",".join(f"{key}={escaped(value, ':,')}" for key, value in properties.items())
+    print(f"::{name} {listed}::{escaped(message[:4000])}")
+
+
+def _append(variable: str, text: str) -> None:
+    with Path(os.environ[variable]).open("a", encoding="utf-8", newline="\n") as file:
+        file.write(text)
