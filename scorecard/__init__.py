@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from scorecard.errors import InputError, LedgerError, ScorecardError
 
 if TYPE_CHECKING:
-    from scorecard.api import check, rebase, score
+    from scorecard.api import calibrate, check, rebase, score
     from scorecard.results import CheckResult, Result
 
 __version__ = "0.1.0"
@@ -16,12 +16,13 @@ __all__ = [
     "LedgerError",
     "Result",
     "ScorecardError",
+    "calibrate",
     "check",
     "rebase",
     "score",
 ]
 
-_HOMES = {"api": ("check", "rebase", "score"), "results": ("CheckResult", "Result")}
+_HOMES = {"api": ("calibrate", "check", "rebase", "score"), "results": ("CheckResult", "Result")}
 
 
 def __getattr__(name: str) -> Any:

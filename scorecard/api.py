@@ -9,7 +9,7 @@ from typing import Any, Literal
 from scorecard.config.settings import Config, ConfigLike, load_config, proof_seed
 from scorecard.errors import InputError, LedgerError
 from scorecard.gate import documents
-from scorecard.gate.baseline import Baseline
+from scorecard.gate.baseline import Baseline, of_run
 from scorecard.gate.decision import Decision, refuse_idle_rules
 from scorecard.gate.grid import Scored
 from scorecard.github import event
@@ -60,8 +60,7 @@ def check(
         raise InputError("--against uses no ledger, so it goes with neither --base nor --ledger.")
     else:
         scored, old = (_score(run, settings, settings.private) for run in (predictions, against))
-        items = old.run.items if old.run.has_ids else None
-        baseline = Baseline(old.grid, items, None, {"file": old.run.plan.table.name})
+        baseline = of_run(old)
     refuse_idle_rules(scored.config, scored.grid, baseline.grid)
     decision = Decision(scored, baseline, _several(only))
     return CheckResult(documents.of_check(decision) | {"base": standing})
@@ -111,6 +110,24 @@ def rebase(
         scored, baseline = _score(predictions, book.config, book.private), None
     losses = _several(accept), _several(rename)
     return CheckResult(rebasing.sign_run(book, scored, baseline, signer, reason, *losses))
+
+
+def calibrate(
+    runs: Sequence[Predictions], *, config: ConfigLike = None, rate: float = 0.05
+) -> dict[str, Any]:
+    """From runs of an unchanged model: today's false alarms, and limits that would meet `rate`."""
+    from scorecard.advice import calibration
+
+    if isinstance(runs, str) or len(runs) < 2:
+        raise InputError(
+            "calibrate needs two runs or more, each as its own argument; five is better."
+        )
+    if not 0 < rate <= 0.5:
+        raise InputError(f"--rate must be above 0 and at most 0.5, not {rate}.")
+    settings = load_config(config)
+    scored = [_score(run, settings, settings.private) for run in runs]
+    refuse_idle_rules(settings, *(run.grid for run in scored))
+    return calibration.calibrate(scored, rate)
 
 
 def _score(predictions: Predictions, config: Config, private: bool) -> Scored:

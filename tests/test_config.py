@@ -43,18 +43,6 @@ def test_a_fault_is_named_with_its_line(project, text, words):
     assert project.check(BASELINE, against=BASELINE).refused("thresholds.yaml", *words)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        *(f"thresholds: [{{{key}: 1}}]" for key in ("min_lost", "min_z", "significance", "prove")),
-        *(f"data: {{columns: {{{role}: id}}}}" for role in ("unit", "run")),
-    ],
-)
-def test_keys_that_are_not_supported_are_refused(project, text):
-    project.config(text)
-    assert project.score(BASELINE).refused("unknown key")
-
-
 def test_aliases_cannot_blow_up(project):
     levels = "".join(f"    l{n}: &l{n} [{f'*l{n - 1}, ' * 9}]\n" for n in range(1, 12))
     project.config(f"data:\n  protocol:\n    l0: &l0 [x]\n{levels}")

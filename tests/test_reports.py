@@ -14,6 +14,7 @@ Baseline: entry 1, under a day old, by tester@example.com: for a test
 ✗ legal: regressed
   accuracy 0.900 → 0.600   change -0.300, limit 0.05   30 lost, 0 gained
     95% interval -0.399 to -0.201, p 9.3e-10; limit from thresholds.yaml:2
+    Noise is an unlikely cause, even in a grid of this size.
 
 Grid: accuracy and change; evidence L0
   legal   ✗ 0.600 -0.300
@@ -60,7 +61,7 @@ def test_500_cells_stay_readable_at_80_columns(project, domains, capabilities):
 
     new, old = run(lambda n: 1 if n == 7 else 2 + n % 3), run(lambda n: 3)
     lines = project.check(new, against=old, format="text").out.splitlines()
-    assert len(lines) < 85 and max(map(width_of, lines)) <= 80
+    assert len(lines) < 90 and max(map(width_of, lines)) <= 80
     assert "\x1b" not in "".join(lines)
     assert "0.750 → 0.250" in next(line for line in lines if "→" in line)
     everything = project.check(new, "--all", against=old, format="text").out

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import scorecard
-from scorecard.cli import gate, ledger, start
+from scorecard.cli import advice, gate, ledger, start
 from scorecard.cli.options import ExitError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     gate.score,
     gate.check,
     gate.rebase,
+    advice.calibrate,
     ledger.verify,
     ledger.log,
 ):

@@ -42,6 +42,8 @@ COLUMNS = {
     "score": _key("string", "The model's probability or ranking score."),
     "correct": _key("string", "Whether the answer was right."),
     "synthetic": _key("string", "True for simulated input, which makes the cell L0."),
+    "unit": _key("string", "Groups items that are not independent: a document, subject or task."),
+    "run": _key("string", "Tells repeats of an item apart. With file, each file is one run."),
 }
 
 SELECTOR = {
@@ -65,6 +67,12 @@ LIMITS = {
     ),
     "optional": _key("boolean", "A cell that never had evidence does not block."),
     "warn": _key("boolean", "Report a regression without blocking."),
+    "min_lost": _key("integer", "Guard: a regression loses at least this many items.", minimum=1),
+    "min_z": _key("number", "Guard: a regression is this many standard errors.", minimum=0),
+    "significance": _key(
+        "number", "Guard: the false-alarm rate of the whole grid.", minimum=0.001, maximum=0.5
+    ),
+    "prove": _key("boolean", "Pass only if the change's whole interval is inside the limit."),
 }
 
 _DATA = {

@@ -6,7 +6,7 @@ from typing import Any
 from scorecard.cells import Cell, clean_name
 from scorecard.config.settings import Config
 from scorecard.errors import InputError, suggest
-from scorecard.gate.grid import Grid
+from scorecard.gate.grid import Grid, Scored
 from scorecard.items.model import Items
 
 # By axis ("domain" or "capability"): old name to new.
@@ -30,6 +30,11 @@ class Baseline:
         if items is not None:
             items = replace(items, cells=[rename(cell, renames) for cell in items.cells])
         return replace(self, grid=replace(self.grid, rows=rows), items=items, former=former)
+
+
+def of_run(scored: Scored) -> Baseline:
+    items = scored.run.items if scored.run.has_ids else None
+    return Baseline(scored.grid, items, None, {"file": scored.run.plan.table.name})
 
 
 def rename(cell: Cell, renames: Renames) -> Cell:

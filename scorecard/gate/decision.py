@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from scorecard.cells import Cell, in_order, select
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config
+from scorecard.gate import guards
 from scorecard.gate.baseline import Baseline
-from scorecard.gate.grid import Grid, Row, Scored
+from scorecard.gate.grid import Figure, Grid, Row, Scored, shortfall
 from scorecard.gate.pairing import Pairing
 from scorecard.gate.verdicts import COMPARED, Case, Limits, Verdict, allowed_drop, judge
+from scorecard.stats.distributions import normal_point
+from scorecard.stats.family import Family
 
 
 @dataclass
@@ -17,6 +20,9 @@ class Judged:
     case: Case
     verdict: Verdict | None = None  # None: a pooled figure that no rule gates
     limit: float | None = None
+    p_adjusted: float | None = None
+    detectable_drop: float | None = None
+    more_items: int | None = None  # to add, for the detectable drop to be the limit
     # By key: the value that applies, and where it was set.
     rules: dict[str, tuple[object, str]] = field(default_factory=dict)
 
@@ -71,7 +77,8 @@ class Decision:
         self.pairing = Pairing(scored, baseline)
         present = set(scored.run.items.cells)
         self.policies = [Policy(scored.config, present, {})]
-        if baseline.signed is not None:
+        # The same rules twice would give the same verdicts.
+        if baseline.signed and (baseline.signed.digest != scored.config.digest or baseline.former):
             self.policies.append(Policy(baseline.signed, present, baseline.former))
         cells = {*scored.grid.rows, *baseline.grid.rows}
         if only:
@@ -97,6 +104,26 @@ class Decision:
     def passed(self) -> bool:
         return self.compared and not self.blocking
 
+    @property
+    def improved(self) -> list[Cell]:
+        """Cells with a gain that is clear even among this many checks."""
+        cases = [
+            (c, j.case)
+            for c, result in self.cells.items()
+            for j in result.metrics.values()
+            if j.verdict
+        ]
+        bar = -normal_point(guards.USUAL_RATE / 2 / max(len(cases), 1))
+        return list(
+            dict.fromkeys(
+                cell
+                for cell, case in cases
+                if case.clear_gain
+                and (change := case.comparison.change)
+                and (change.score or 0) < bar
+            )
+        )
+
     def _gather(self, cell: Cell) -> CellResult:
         grids = self.scored.grid, self.baseline.grid
         row, old = (grid.rows.get(cell, Row()) for grid in grids)
@@ -112,22 +139,41 @@ class Decision:
 
     def _apply(self, policy: Policy) -> None:
         """Keeps the stricter verdict, so a file can tighten the signed rules but not loosen them."""
-        signed = policy is not self.policies[0]
-        for cell, result in self.cells.items():
-            for name, judged in result.metrics.items():
-                if (found := policy.limits(cell, name)) is None:
+        gated = [
+            (cell, judged, *found)
+            for cell, result in self.cells.items()
+            for name, judged in result.metrics.items()
+            if (found := policy.limits(cell, name))
+        ]
+        # A figure that is no evidence raises no alarm, so it takes no share of the rate.
+        tested = [
+            (change, "significance" in limits)
+            for _, judged, limits, _ in gated
+            if (change := judged.case.comparison.change)
+            and not shortfall(limits, judged.case.row, judged.case.figure or Figure())
+        ]
+        families = {
+            False: Family(c for c, _ in tested),
+            True: Family(c for c, guarded in tested if guarded),
+        }
+        for cell, judged, limits, places in gated:
+            family = families["significance" in limits]
+            verdict = judge(judged.case, limits, policy.requires(cell), family)
+            change = judged.case.comparison.change
+            if change and change.baseline is not None and change.delta is not None:
+                limit = allowed_drop(limits, change.baseline)
+                judged.limit = limit if judged.limit is None else min(limit, judged.limit)
+            if judged.verdict is not None:
+                if verdict.rank >= judged.verdict.rank:
                     continue
-                limits, places = found
-                verdict = judge(judged.case, limits, policy.requires(cell))
-                change = judged.case.comparison.change
-                if change and change.baseline is not None and change.delta is not None:
-                    limit = allowed_drop(limits, change.baseline)
-                    judged.limit = limit if judged.limit is None else min(limit, judged.limit)
-                if judged.verdict is None or verdict.rank < judged.verdict.rank:
-                    if signed and judged.verdict is not None:
-                        verdict = verdict._replace(reason=f"{verdict.reason} (signed rule)")
-                    judged.verdict = verdict
-                    judged.rules = {key: (value, places[key]) for key, value in limits.items()}
+                verdict = verdict._replace(reason=f"{verdict.reason} (signed rule)")
+            judged.verdict = verdict
+            judged.rules = {key: (value, places[key]) for key, value in limits.items()}
+            if change and judged.limit is not None:
+                judged.p_adjusted = family.adjusted(change)
+                judged.detectable_drop, judged.more_items = guards.detectable(
+                    change, limits, family, judged.limit
+                )
 
 
 def refuse_idle_rules(config: Config, *grids: Grid, when: str = "") -> None:

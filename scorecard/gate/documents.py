@@ -42,6 +42,7 @@ def of_check(decision: Decision) -> Document:
         "paired": decision.pairing.paired,
         "partial": bool(decision.only),
         "blocking": [cell.name for cell in decision.blocking],
+        "improved": [cell.name for cell in decision.improved],
         "counts": {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]},
     } | _document(scored, rows, notes)
 
@@ -150,6 +151,9 @@ def _judgement(judged: Judged) -> Document:
         "gained": figures.get("gained"),
         "z": z if z is not None and math.isfinite(z) else None,
         "p": figures.get("p"),
+        "p_adjusted": judged.p_adjusted,
+        "detectable_drop": judged.detectable_drop,
+        "more_items": judged.more_items,
         "max_drop": judged.limit,
         "verdict": verdict and verdict.name,
         "blocks": bool(verdict and verdict.blocks),

@@ -13,7 +13,8 @@ from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence
 from scorecard.items.plan import Metric
 from scorecard.items.run import Run, in_threads
-from scorecard.stats.estimates import Estimate, Grouping, Sample, estimate
+from scorecard.stats.estimates import Estimate, estimate
+from scorecard.stats.sample import Grouping, Sample
 
 
 @dataclass

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from scorecard import digests
 from scorecard.arrays import Array, Floats, Indices, sum_by
 from scorecard.cells import Cell, level_rank
 from scorecard.errors import listing
@@ -12,7 +13,8 @@ from scorecard.gate.grid import Figure, Level, Row, Scored
 from scorecard.items.model import Items
 from scorecard.items.plan import Metric
 from scorecard.items.run import in_threads
-from scorecard.stats.estimates import Change, Sample, compare, compare_unpaired
+from scorecard.stats.changes import Change, compare, compare_unpaired
+from scorecard.stats.sample import Sample
 
 
 @dataclass
@@ -77,8 +79,10 @@ class Pairing:
         elif old.value is not None and new.value is not None:
             level = self.scored.levels[cell.pooled]
             metric = level.metrics(cell)[name]
-            is_share = level.sample(metric).support is not None
-            result.change = compare_unpaired(old, new, metric.worse, is_share)
+            supports = level.sample(metric).support
+            support = None if supports is None else float(supports[level.index[cell]])
+            seed = self.scored.grid.seed + int(digests.of_json([cell, after.definition])[:12], 16)
+            result.change = compare_unpaired(old, new, metric.worse, support, seed)
 
     def _pair(self, old: Items, new: Items) -> None:
         self._partner = partner = _partners(old, new)

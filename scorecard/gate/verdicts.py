@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from scorecard.gate import guards
 from scorecard.gate.grid import Figure, Row, below_level, shortfall
 from scorecard.gate.pairing import Comparison
+from scorecard.stats.family import Family
 
 # A cell takes the first of its metrics' verdicts in this order, blocking ones first.
 VERDICTS = ("regressed", "no_evidence", "incomparable", "unproven", "inconclusive", "new", "pass")
@@ -57,11 +59,11 @@ def allowed_drop(limits: Limits, baseline: float) -> float:
     return min(drops, default=0.0)
 
 
-def judge(case: Case, limits: Limits, declared: bool) -> Verdict:
-    return min(_findings(case, limits, declared), key=lambda verdict: verdict.rank)
+def judge(case: Case, limits: Limits, declared: bool, family: Family) -> Verdict:
+    return min(_findings(case, limits, declared, family), key=lambda verdict: verdict.rank)
 
 
-def _findings(case: Case, limits: Limits, declared: bool) -> Iterator[Verdict]:
+def _findings(case: Case, limits: Limits, declared: bool, family: Family) -> Iterator[Verdict]:
     comparison, change = case.comparison, case.comparison.change
     if comparison.obstacle:
         yield Verdict("incomparable", True, comparison.obstacle)
@@ -89,11 +91,26 @@ def _findings(case: Case, limits: Limits, declared: bool) -> Iterator[Verdict]:
         return
 
     drop, limit = case.worse * change.delta, allowed_drop(limits, change.baseline)
+    blocks, scale = not limits.get("warn"), max(1, abs(change.baseline))
     if _past(drop, limit):
         shown = _distinctly(drop, limit)
         reason = f"worse by {shown[0]}, past its limit of {shown[1]}"
-        excess = (drop - limit) / max(1, abs(change.baseline))
-        yield Verdict("regressed", not limits.get("warn"), reason, excess)
+        if unmet := guards.unmet(change, limits, family):
+            yield Verdict("inconclusive", False, f"{reason}, but {unmet}", (drop - limit) / scale)
+        else:
+            yield Verdict("regressed", blocks, reason, (drop - limit) / scale)
+    if lack := guards.out_of_reach(change, limits, family):
+        # The baseline was as small, and so no evidence either, unless items have gone since.
+        required = declared and not limits.get("optional")
+        yield Verdict("no_evidence", required or (case.had_evidence and missing > 0), lack)
+    if limits.get("prove"):
+        worst = guards.worst_plausible(change, case.worse)
+        if worst is None:
+            yield Verdict("unproven", blocks, "its change has no interval to prove it with")
+        elif _past(worst, limit):
+            shown = _distinctly(worst, limit)
+            reason = f"it may be worse by up to {shown[0]}, past its limit of {shown[1]}"
+            yield Verdict("unproven", blocks, reason, (worst - limit) / scale)
     yield Verdict("pass")
 
 

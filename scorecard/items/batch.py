@@ -39,11 +39,15 @@ def itemise(batch: Batch, plan: Plan) -> tuple[Items, Remarks]:
     cells, cell = _cells(rows, plan)
     label = rows.classes("label") if "label" in plan.roles else None
     item_id = _identifiers(rows, "id") if "id" in plan.roles else None
-    items = Items(cells, cell, np.zeros(0, np.uint64), label)
+    unit = _identifiers(rows, "unit") if "unit" in plan.roles else None
+    run = _identifiers(rows, "run") if "run" in plan.roles else None
+    if plan.file_is_run:
+        run = np.full(len(rows), digests.of_text(str(plan.table.sources.index(batch.source))))
+    items = Items(cells, cell, np.zeros(0, np.uint64), label, unit, run)
 
     names = digests.of_texts(text_array([c.name for c in cells]))
     content = names[cell]
-    for part in (item_id, label):
+    for part in (item_id, label, unit, run):
         if part is not None:
             content = digests.mix(content) ^ part
     if "synthetic" in plan.roles:
@@ -94,6 +98,8 @@ def _outcome(
             *np.unique(items.cell[row[mask]], return_counts=True), strict=True
         ):
             remarks.counts[what, metric.key, items.cells[index]] = int(number)
+    if items.runs is not None:
+        outcome.run = items.runs[row[outcome.item]]
     return outcome if len(row) == len(content) else outcome.moved(row)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scorecard import digests
 from scorecard.arrays import Digests, Indices, position_within, text_array, to_arrow
@@ -54,6 +55,9 @@ class _Side:
 
 class _Joined(Source):
     def __init__(self, labels: Table, predictions: Table, config: Config) -> None:
+        if config.columns.get("run") == "file" and not predictions.has("file"):
+            raise InputError("With data.labels, repeats need a run column, and not `run: file`.")
+        self.run = column_key(config.columns.get("run", ""))
         self.labels, self.predictions, self.name = labels, predictions, labels.name
         self.decimal_comma = any(s.decimal_comma for s in labels.sources + predictions.sources)
 
@@ -96,12 +100,15 @@ class _Joined(Source):
                 "belong together and spell their ids alike."
             )
         label_row, output_row = to_arrow(self._label_row), to_arrow(self._output_row, answered)
-        yield {
+        joined = {
             name: self._output.columns[name].take(output_row)
             if name in self.from_predictions
             else self._truth.columns[name].take(label_row)
             for name in names
         }
+        if self.run in joined:  # an item with no prediction is one blank run
+            joined[self.run] = pc.coalesce(joined[self.run], text_array(["none"])[0])
+        yield joined
 
     def place(self, row: int, column: str = "") -> str:
         label = self._truth.place(self._label_row[row])

@@ -35,7 +35,9 @@ class Outcome:
         return moved if moved.item.min(initial=0) >= 0 else moved.take(moved.item >= 0)
 
     def in_item_order(self) -> "Outcome":
-        """An item's entries stay in the order that they had."""
+        """The entries of an item's run stay in the order that they had."""
+        if self.run is not None:
+            return self.take(np.lexsort((self.run, self.item)))
         packed = self.item.astype(np.uint64) << 32 | np.arange(len(self.item), dtype=np.uint64)
         packed.sort()
         return self.take((packed & 0xFFFFFFFF).view(np.intp))
@@ -78,7 +80,7 @@ class Items:
     id: Digests
     label: Digests | None = None
     unit: Digests | None = None
-    # With repeats: how many runs each item has.
+    # With repeats: how many runs each item has; or, until arranged, which run each row is.
     runs: Array | None = None
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 

@@ -75,15 +75,21 @@ def wanted_rows(settings: Definition, rows: Rows) -> Mask:
 class Plan:
     def __init__(self, config: Config, table: Table) -> None:
         self.config, self.table = config, table
-        self.named = config.columns
+        self.named = dict(config.columns)
+        self.file_is_run = self.named.get("run") == "file" and not table.has("file")
+        if self.file_is_run:
+            del self.named["run"]
         for role, column in self.named.items():
             table.require(column, f"It is named as {role} in {config.place('data', 'columns')}.")
         self.roles = {
             role: column_key(self.named.get(role, role))
             for role in _IDENTITY
-            if role in COLUMNS
-            and (role in self.named or (role not in _BOUND_WHEN_NAMED and table.has(role)))
+            if role in self.named or (role not in _BOUND_WHEN_NAMED and table.has(role))
         }
+        if "run" in config.columns:
+            table.require(
+                self.roles.get("id", "id"), "Repeats of an item are recognised by its id."
+            )
         self._failures: dict[str | None, InputError] = {}
         # By capability; None stands for any that has no metrics of its own.
         self._metrics: dict[str | None, dict[str, Metric]] = {}

@@ -1,4 +1,4 @@
-"""Reads a whole run, and arranges its items so that two runs can be paired."""
+"""Reads a whole run into items."""
 
 import os
 import unicodedata
@@ -8,12 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import numpy as np
-
-from scorecard import digests
-from scorecard.arrays import Indices, position_within, starts
+from scorecard.arrays import Indices
 from scorecard.config.settings import Config
 from scorecard.errors import InputError
+from scorecard.items.arranging import by_content, by_id
 from scorecard.items.batch import Remarks, itemise, refuse_too_many
 from scorecard.items.labels import with_labels
 from scorecard.items.model import Items
@@ -86,7 +84,7 @@ def _read(table: Table, config: Config) -> Run:
     items = Items.concatenate(parts)
     parts.clear()
     _refuse_twin_names(items, table.name)
-    return Run(plan, _arrange(items, place) if "id" in plan.roles else _number(items), remarks)
+    return Run(plan, by_id(items, place) if "id" in plan.roles else by_content(items), remarks)
 
 
 def in_threads(work: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
@@ -99,56 +97,6 @@ def in_threads(work: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-
-
-def _arrange(items: Items, place: Callable[[int], str]) -> Items:
-    order = _by_cell_and_id(items)
-    arranged = _reorder(items, order)
-    first = starts(arranged.cell, arranged.id)
-    if not first.all():
-        at = np.flatnonzero(~first)[order[~first].argmin()]
-        one, other = sorted(order[at - 1 : at + 1])
-        raise InputError(
-            f"{place(one)} and {place(other)}: the same id twice in the cell "
-            f"{items.cells[arranged.cell[at]].name}. Remove one, or give each item its own id."
-        )
-    return arranged
-
-
-def _number(items: Items) -> Items:
-    """With no ids, an item is its position in an order that the rows' own order does not affect."""
-    keys = [items.id, items.cell] if items.label is None else [items.id, items.label, items.cell]
-    items = _reorder(items, np.lexsort(keys))
-    items.id = digests.mix(position_within(items.cell))
-    return items
-
-
-def _by_cell_and_id(items: Items) -> Indices:
-    # Sorting plain integers is far faster than `argsort`, so the row rides in the low bits.
-    row_bits, cell_bits = len(items).bit_length(), len(items.cells).bit_length()
-    packed = items.id >> (cell_bits + row_bits) << row_bits
-    packed |= items.cell.astype(np.uint64) << (64 - cell_bits)
-    packed |= np.arange(len(items), dtype=np.uint64)
-    packed.sort()
-    order = (packed & (2**row_bits - 1)).view(np.intp)
-    # Rows that tie on the id's leading bits are put right by the whole id.
-    packed >>= row_bits
-    tied = ~starts(packed)
-    tied[:-1] |= tied[1:]
-    rows = order[tied]
-    order[tied] = rows[np.lexsort((items.id[rows], items.cell[rows]))]
-    return order
-
-
-def _reorder(items: Items, order: Indices) -> Items:
-    new_index = np.empty(len(order), np.intp)
-    new_index[order] = np.arange(len(order))
-    items = items.rearranged(order, new_index)
-    for key, outcome in items.outcomes.items():
-        # Sums of floats depend on their order, down in the last bits.
-        if any(numbers.dtype.kind == "f" for numbers in outcome.numbers.values()):
-            items.outcomes[key] = outcome.in_item_order()
-    return items
 
 
 def _refuse_twin_names(items: Items, file: str) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from scorecard.errors import count, shorten
 from scorecard.reports import Document, View, escaping, history, phrases
+from scorecard.reports.next_step import next_step
 from scorecard.reports.phrases import MARKS, Names
+from scorecard.reports.remarks import remarks
 
 _LONGEST_TEXT = 400
 
@@ -29,13 +31,13 @@ def _sections(document: Document, view: View, most: int | None) -> list[str]:
             " ".join(phrases.headline(document)),
             history.markdown(document["rebase"]["entry"], most),
         ]
-    notes = "\n".join(f"- {_quote(remark)}" for remark in phrases.remarks(document))
+    notes = "\n".join(f"- {_quote(remark)}" for remark in remarks(document))
     if "passed" not in document:
         title = f"## {count(len(document['cells']), 'cell')}"
         return [title, _cells(document, document["cells"], most), _pooled(document, most), notes]
     word, sentence = phrases.headline(document)
     counts = document["counts"].items()
-    advice, command = phrases.next_step(document, view)
+    advice, command = next_step(document, view)
     attention = phrases.needing_attention(document)
     listed = {row["name"] for row in attention}
     others = [cell for cell in document["cells"] if cell["name"] not in listed]
@@ -101,7 +103,16 @@ def _findings(document: Document, attention: list[Document], most: int | None) -
             phrases.change(metric),
             phrases.limit(metric),
             phrases.flips(metric),
-            "<br>".join(filter(None, [phrases.certainty(metric), _quote(phrases.cause(metric))])),
+            "<br>".join(
+                filter(
+                    None,
+                    [
+                        phrases.certainty(metric),
+                        _quote(phrases.cause(metric)),
+                        phrases.noise(metric),
+                    ],
+                )
+            ),
         ]
         for row in attention
         for metric_name, metric in phrases.faulty_metrics(row)

@@ -1,11 +1,10 @@
 """The words and figures that all reports share. They are not yet escaped."""
 
 import math
-import shlex
 from datetime import UTC, datetime
 
-from scorecard.errors import count, listing, shorten
-from scorecard.reports import Document, View, escaping
+from scorecard.errors import count, shorten
+from scorecard.reports import Document
 
 MARKS = {
     "regressed": "✗",
@@ -16,7 +15,6 @@ MARKS = {
     "new": "+",
     "pass": "✓",
 }
-_MOST_ACCEPTS = 8
 
 
 def words(verdict: str) -> str:
@@ -91,10 +89,36 @@ def certainty(metric: Document) -> str:
     return ", ".join(parts)
 
 
+def noise(metric: Document) -> str:
+    """Whether noise could explain a drop, in plain words."""
+    if (
+        metric["verdict"] not in ("regressed", "inconclusive", "unproven")
+        or metric["delta"] is None
+    ):
+        return ""
+    chance = metric["p_adjusted"]
+    worse = metric["delta"] * (1 if metric["better"] == "lower" else -1) > 0
+    reach = ""
+    if metric["detectable_drop"] and metric["detectable_drop"] > metric["max_drop"]:
+        reach = f"This cell can detect a drop of {metric['detectable_drop']:.2g}"
+        more = metric["more_items"] and float(f"{metric['more_items']:.2g}")
+        reach += f"; its limit needs about {more:,.0f} more items." if more else "."
+    if not worse:
+        return reach
+    if chance is None:
+        return "There is too little to tell whether noise could explain it."
+    if chance <= metric["rules"].get("significance", {}).get("value", 0.05):
+        return "Noise is an unlikely cause, even in a grid of this size."
+    return (
+        f"Noise could explain it: {min(chance, 0.99):.0%} of unchanged runs would show as clear a drop "
+        f"in some cell. {reach}"
+    ).strip()
+
+
 def cause(metric: Document) -> str:
     """The reason for a verdict, unless the figures say it already, and the rule behind it."""
     reason = metric["reason"] or ""
-    if not reason.startswith("worse by") or reason.endswith(")"):
+    if not reason.startswith("worse by") or reason.endswith(")") or ", but " in reason:
         return reason
     places = {
         rule["from"].replace(", line ", ":")
@@ -200,89 +224,3 @@ def worst_change(row: Document) -> float:
         ),
         default=0.0,
     )
-
-
-def remarks(document: Document) -> list[str]:
-    """The document's notes, and what the figures alone would not show."""
-    cells, name = document["cells"], Names(document)
-    found = list(document["notes"])
-    counted = {
-        "added": "not in the baseline; changes are measured on the shared items",
-        "missing": "in the baseline but absent, unscored or relabelled now",
-        "unscored": "unscored: a label or a number is blank",
-        "blank": "with a blank prediction, which counts as wrong",
-    }
-    for key, meaning in counted.items():
-        per_cell = [
-            cell.get(key) or max(m.get(key, 0) for m in cell["metrics"].values()) for cell in cells
-        ]
-        if sum(per_cell) and (key != "added" or document["baseline"]):
-            where = [name(cell) for cell, amount in zip(cells, per_cell, strict=True) if amount]
-            place = shorten(where[0]) if len(where) == 1 else count(len(where), "cell")
-            found.append(f"{count(sum(per_cell), 'item')} ({place}) {meaning}.")
-    lowered: dict[str, list[str]] = {}
-    for cell in cells:
-        if cell["evidence_reason"]:
-            key = f"{cell['evidence']} because {cell['evidence_reason']}"
-            lowered.setdefault(key, []).append(name(cell))
-    found += [f"{listing(names, 3)}: {why}." for why, names in list(lowered.items())[:5]]
-    if len(lowered) > 5:
-        found.append("More cells are below their declared level; the JSON report has each reason.")
-    classes: dict[str, set[int]] = {}
-    for cell in cells:
-        for metric, figures in cell["metrics"].items():
-            if figures.get("classes"):
-                classes.setdefault(metric, set()).add(figures["classes"])
-    for metric, sizes in classes.items():
-        span = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
-        found.append(f"{metric} is the mean over {span} classes.")
-    return found
-
-
-def next_step(document: Document, view: View) -> tuple[str, list[str]]:
-    """A sentence, and the lines of a command to paste."""
-    rebase = document.get("rebase")
-    rows = [row for row in needing_attention(document) if row["blocks"]]
-    if rebase and rebase["written"]:
-        waiting = [
-            row for row in rows if row["name"] not in {a["cell"] for a in rebase["accepted"]}
-        ]
-        still = f" `check` will still block on {count(len(waiting), 'cell')}." * bool(waiting)
-        return f"Commit the ledger with the config.{still}", [
-            shlex.join(["git", "add", rebase["ledger"]])
-        ]
-    if rebase and not rebase["refused"]:
-        return "Run it again without --dry-run to sign it.", []
-    if document["passed"]:
-        new = sum(
-            any(m["verdict"] == "new" for m in c["metrics"].values()) for c in document["cells"]
-        )
-        if not new or "file" in document["baseline"]:
-            return "", []
-        command = shlex.join(["scorecard", "rebase", *view.arguments, "--reason", "new cells"])
-        return f"{count(new, 'cell')} not in the baseline, wholly or in part. To gate all:", [
-            command
-        ]
-    if "file" in document["baseline"]:
-        return "Mend what is listed above, or set limits that fit in thresholds.yaml.", []
-    names = [row["name"] for row in rows if any(m["accept"] for m in row["metrics"].values())]
-    if rebase:
-        names = list(dict.fromkeys(loss["cell"] for loss in rebase["refused"] + rebase["accepted"]))
-    if rows and not names:
-        return "Give these cells what they lack, or change their rules and rebase.", []
-    advice = "Mend what is listed above. If the change is intended, accept it:"
-    if (document.get("base") or {}).get("behind"):
-        advice = "Mend what is listed above. If it is intended, merge the base and accept it:"
-    if not names:
-        advice = "Check the cells' names and limits. To make this run the baseline:"
-    accepts = ["*"] if len(names) > _MOST_ACCEPTS else names
-    reason = rebase["reason"] if rebase else "why it is intended"
-    parts = [shlex.join(["scorecard", "rebase", *view.arguments])]
-    parts += [*(_option("--accept", name) for name in accepts), _option("--reason", reason)]
-    if len(" ".join(parts)) <= view.width - 2:
-        return advice, [" ".join(parts)]
-    return advice, " \\\n  ".join(parts).split("\n")
-
-
-def _option(name: str, value: str) -> str:
-    return f"{name}{'=' if value.startswith('-') else ' '}{escaping.shell(value)}"

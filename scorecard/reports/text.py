@@ -2,7 +2,9 @@
 
 from scorecard.errors import count
 from scorecard.reports import Document, View, history, phrases
+from scorecard.reports.next_step import next_step
 from scorecard.reports.phrases import MARKS, Names
+from scorecard.reports.remarks import remarks
 from scorecard.reports.terminal import Page, Styled, fit, width_of
 
 _MOST_FINDINGS = 8
@@ -29,9 +31,11 @@ def render(document: Document, view: View) -> str:
         _findings(page, document)
         _drifts(page, document)
         _grid(page, document)
+        if view.everything:
+            _detectable(page, document)
     _pooled(page, document)
     page.gap()
-    for remark in phrases.remarks(document):
+    for remark in remarks(document):
         page.say(f"Note: {remark}", "dim")
     if "passed" in document:
         _close(page, document)
@@ -61,6 +65,7 @@ def _findings(page: Page, document: Document) -> None:
             if metric["verdict"] not in ("no_evidence", "incomparable"):
                 details.insert(0, phrases.certainty(metric))
             page.say("; ".join(filter(None, details)), "dim", indent=4, hang=0)
+            page.say(phrases.noise(metric), indent=4, hang=0)
     if rest := rows[len(shown) :]:
         blocking = sum(row["blocks"] for row in rest)
         page.say(f"… and {len(rest):,} more cells, {blocking:,} blocking (--all shows all)")
@@ -147,6 +152,27 @@ def _entry(metric: Document, level: str) -> Styled:
     return " ".join(filter(None, parts)), _style(metric)
 
 
+def _detectable(page: Page, document: Document) -> None:
+    name = Names(document)
+    rows: list[list[str | Styled]] = [
+        [
+            name(cell),
+            metric,
+            phrases.limit(m),
+            f"{m['detectable_drop']:.2g}",
+            "" if m["more_items"] is None else f"{m['more_items']:,}",
+        ]
+        for cell in document["cells"]
+        for metric, m in cell["metrics"].items()
+        if m["detectable_drop"]
+    ]
+    if rows:
+        page.gap()
+        page.say("The smallest drop that each cell would catch four times in five", "bold")
+        head = ("cell", "metric", "limit", "detects", "more items for its limit")
+        page.table([[(title, "dim") for title in head], *rows], right=(2, 3, 4))
+
+
 def _pooled(page: Page, document: Document) -> None:
     figures = [(row, name, m) for row in document["pooled"] for name, m in row["metrics"].items()]
     if not figures:
@@ -180,7 +206,7 @@ def _close(page: Page, document: Document) -> None:
     page.gap()
     counts = document["counts"].items()
     page.say("   ".join(f"{MARKS[v]} {n:,} {phrases.words(v)}" for v, n in counts), "bold")
-    advice, command = phrases.next_step(document, page.view)
+    advice, command = next_step(document, page.view)
     if advice:
         page.say(f"Next: {advice}")
         page.verbatim(command)

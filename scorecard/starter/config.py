@@ -1,13 +1,12 @@
 """Writes a short, commented config that fits a run."""
 
-import json
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from scorecard.config.schema import COLUMNS
 from scorecard.config.settings import load_config
+from scorecard.config.writing import flow
 from scorecard.errors import InputError, count, listing
 from scorecard.items.run import Run, read_run
 from scorecard.reading.files import open_table
@@ -92,6 +91,7 @@ def _text(settings: dict[str, Any], run: Run | None) -> str:
         "thresholds:",
         "  - {max_drop: 0.02}",
         '  # - {domain: "*-unseen", max_drop: 0.005}',
+        "  # - {significance: 0.05}   # if runs are noisy: at most 5% false alarms over the grid",
     ]
     return "\n".join(lines) + "\n"
 
@@ -100,18 +100,3 @@ def _metrics(metrics: dict[str, Any]) -> list[str]:
     if all(settings == {"kind": name} for name, settings in metrics.items()):
         return [f"metrics: {flow(list(metrics))}"]
     return ["metrics:", *(f"  {flow(name)}: {flow(each)}" for name, each in metrics.items())]
-
-
-def flow(value: Any) -> str:
-    """YAML on one line."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(key)}: {flow(each)}" for key, each in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(flow, value)) + "]"
-    if (
-        isinstance(value, str)
-        and re.fullmatch(r"[A-Za-z_][\w./-]*", value)
-        and value.lower() != "null"
-    ):
-        return value
-    return json.dumps(value, ensure_ascii=not str(value).isprintable())

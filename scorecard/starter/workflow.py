@@ -8,8 +8,8 @@ from importlib import metadata
 from pathlib import Path
 
 from scorecard import git
+from scorecard.config.writing import flow
 from scorecard.ledger.store import FOLDER_NAME
-from scorecard.starter.config import flow
 
 _UNKNOWN_ACTION = "OWNER/scorecard@COMMIT"
 # It fails until it is filled in: predictions left over from an old run would pass for ever.

@@ -11,7 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import Array, Floats, Mask
+from scorecard.arrays import Array, Floats
 from scorecard.stats.distributions import normal_point, normal_tail
 from scorecard.stats.tally import SLOTS, Buckets
 
@@ -32,7 +32,6 @@ class Test:
     p: Floats
     score: Floats
     null: Array  # groups × resamples
-    extreme: Mask  # no arrangement is worse than the observed one
 
 
 def permute(buckets: Buckets, effects: Floats, seed: int) -> Test:
@@ -62,7 +61,13 @@ def permute(buckets: Buckets, effects: Floats, seed: int) -> Test:
     p = (1 + exceeding) / (1 + RESAMPLES)
     if len(effects) == 2:
         p = np.minimum(p, [_TAIL_FACTOR * normal_tail(z) for z in observed / norm])
-    return Test(np.where(extreme, chance_of_worst, p), score.astype(np.float32), null, extreme)
+    return Test(np.where(extreme, chance_of_worst, p), score.astype(np.float32), null)
+
+
+def normal_null(seed: int) -> Array:
+    """Resampled scores for a test that has no pairs to swap: standard normal, by Box and Muller."""
+    one, other = ((digests.random_words(seed, 2 * RESAMPLES) >> 11) + 0.5).reshape(2, -1) / 2**53
+    return (np.sqrt(-2 * np.log(one)) * np.cos(2 * np.pi * other)).astype(np.float32)
 
 
 def _resample(buckets: Buckets, effects: Floats, seed: int) -> Array:

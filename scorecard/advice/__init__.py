@@ -1,0 +1,1 @@
+"""Help beside the gate. Nothing here decides a verdict."""

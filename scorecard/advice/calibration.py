@@ -1,0 +1,119 @@
+"""Limits from repeated runs of an unchanged model.
+
+A change between two such runs has noise from single items flipping, which pairing measures well,
+and perhaps noise that moves a whole cell, as a training seed does. Only the spread of the runs'
+values shows the second, and few runs show it poorly. So each cell's ratio of the two is drawn
+towards the other cells' (Smyth's moderated variance, 2004), and its limit is a t bound on that.
+"""
+
+import math
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy import optimize, special
+
+from scorecard.arrays import Floats
+from scorecard.cells import Cell
+from scorecard.errors import InputError
+from scorecard.gate.baseline import of_run
+from scorecard.gate.decision import Decision
+from scorecard.gate.grid import Scored
+from scorecard.stats.changes import Change
+from scorecard.stats.distributions import Z
+
+_MOST_PAIRS = 30
+
+
+def calibrate(runs: list[Scored], rate: float) -> dict[str, Any]:
+    # Neighbours first and both ways round, so that every run takes part before the cap is met.
+    size = len(runs)
+    pairs = (
+        (i, (i + step) % size)
+        for step in sorted(range(1, size), key=lambda s: min(s, size - s))
+        for i in range(size)
+    )
+    changes: dict[tuple[Cell, str], list[Change]] = {}
+    alarms: dict[tuple[Cell, str], int] = {}
+    blocked = tried = 0
+    for old, new in islice(pairs, max(_MOST_PAIRS, size)):
+        decision, alarmed = Decision(runs[new], of_run(runs[old])), False
+        for cell, result in decision.cells.items():
+            for name, judged in result.metrics.items():
+                verdict, change = judged.verdict, judged.case.comparison.change
+                if (
+                    verdict
+                    and verdict.blocks
+                    and (
+                        verdict.name == "incomparable"
+                        or (not result.row.items and judged.case.had_evidence)
+                    )
+                ):
+                    files = (runs[index].run.plan.table.name for index in (old, new))
+                    raise InputError(
+                        f"{' and '.join(files)} are not runs over the same items: in {cell.name}, "
+                        f"{verdict.reason}. Give runs that differ only by chance, or set max_missing."
+                    )
+                if verdict and change and change.delta is not None:
+                    alarm = verdict.blocks and verdict.name in ("regressed", "unproven")
+                    alarms[cell, name] = alarms.get((cell, name), 0) + alarm
+                    changes.setdefault((cell, name), []).append(change)
+                    change.null, alarmed = None, alarmed or alarm
+        blocked, tried = blocked + alarmed, tried + 1
+    if not changes:
+        raise InputError(
+            "No cell could be compared between these runs. Check them with `scorecard score`."
+        )
+
+    noise, limits = _limits(list(changes.values()), size - 1, rate)
+    proposed = [
+        {
+            **cell._asdict(),
+            "metric": name,
+            "noise": float(sd),
+            "alarms": alarms[cell, name],
+            "max_drop": _rounded_up(limit),
+        }
+        for (cell, name), sd, limit in zip(changes, noise, limits, strict=True)
+    ]
+    facts = {"format": 1, "runs": size, "pairs": tried, "blocked": blocked, "rate": rate}
+    return facts | {"false_alarm_rate": blocked / tried, "limits": proposed}
+
+
+def _limits(checks: list[list[Change]], degrees: int, rate: float) -> tuple[Floats, Floats]:
+    """Each check's standard deviation of a change, and its limit."""
+    between = np.array([np.mean([(c.delta or 0) ** 2 for c in check]) for check in checks])
+    within = np.array([np.mean([c.variance or 0 for c in check]) for check in checks])
+    if not between.any() and not within.any():  # the model is deterministic
+        return between, between
+    # No flip in a few runs does not show that a share will never flip.
+    floor = np.array([(Z / (check[0].support or np.inf)) ** 2 / degrees for check in checks])
+    units = np.array([check[0].units for check in checks])
+
+    variance, freedom = between + floor, np.full(len(checks), float(degrees))
+    if (known := within > 0).any():
+        ratio, pooled_freedom = _moderated(between[known] / within[known], degrees)
+        variance[known] = np.maximum(ratio, 1) * within[known] + floor[known]
+        freedom[known] = np.minimum(pooled_freedom, np.maximum(units[known] - 1, 1) * degrees)
+    freedom[~known & (between == 0)] = np.inf
+    return np.sqrt(variance), -special.stdtrit(freedom.clip(1, 1e6), rate / len(checks)) * np.sqrt(
+        variance
+    )
+
+
+def _moderated(ratios: Floats, degrees: int) -> tuple[Floats, float]:
+    """The ratios drawn towards their common value, and the degrees of freedom that this earns."""
+    # Runs that happen to tie give a ratio of zero, which says little.
+    logs = np.log(np.maximum(ratios, 0.3 / degrees**2))
+    excess = logs.var(ddof=1) - special.polygamma(1, degrees / 2) if len(ratios) > 1 else 0
+    prior, common = (len(ratios) - 1) * degrees, ratios.mean()
+    if prior and excess > special.polygamma(1, prior / 2):
+        prior = 2 * optimize.brentq(lambda half: special.polygamma(1, half) - excess, 1e-6, prior)
+    return (prior * common + degrees * ratios) / (prior + degrees), prior + degrees
+
+
+def _rounded_up(limit: float) -> float:
+    if limit <= 0:
+        return 0.0
+    step = 10.0 ** (math.floor(math.log10(limit)) - 1)
+    return float(f"{math.ceil(limit / step) * step:.2g}")

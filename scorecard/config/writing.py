@@ -1,0 +1,29 @@
+"""YAML for people to keep or to paste."""
+
+import glob
+import json
+import re
+from typing import Any
+
+from scorecard.cells import Cell
+
+
+def flow(value: Any) -> str:
+    """YAML on one line."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{flow(key)}: {flow(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(flow, value)) + "]"
+    if (
+        isinstance(value, str)
+        and re.fullmatch(r"[A-Za-z_][\w./-]*", value)
+        and value.lower() != "null"
+    ):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable()).replace("##[", "##\\x5b")
+
+
+def selector(cell: Cell, metric: str) -> dict[str, Any]:
+    """The keys of a rule that selects this one figure."""
+    where = {"pooled": True} if cell.domain is None else {"domain": glob.escape(cell.domain)}
+    return where | {"capability": glob.escape(cell.capability), "metric": glob.escape(metric)}

@@ -1,0 +1,133 @@
+"""A metric's change between two runs, with its interval and its test."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scorecard.arrays import Array, Floats, sum_by
+from scorecard.items.model import Outcome
+from scorecard.stats import intervals, repeats
+from scorecard.stats.distributions import Z, mcnemar, normal_tail, t_point
+from scorecard.stats.estimates import Estimate
+from scorecard.stats.permutation import normal_null, permute
+from scorecard.stats.sample import Sample, by_group, plain_number
+from scorecard.stats.tally import Evaluation, align, tally
+
+
+@dataclass
+class Change:
+    """On the items that both runs share. `z`, `p` and `lost` measure worsening."""
+
+    baseline: float | None
+    delta: float | None
+    low: float | None = None
+    high: float | None = None
+    z: float | None = None  # infinite for a change with no variance
+    p: float | None = None
+    variance: float | None = None
+    score: float | None = None  # on the scale of `null`
+    support: float | None = None  # for a share: how many items it is of
+    shared: int = 0
+    units: int = 0
+    lost: float | None = None
+    gained: float | None = None
+    null: Array | None = None  # the score in each resample, if the runs were alike
+
+
+@np.errstate(all="ignore")
+def compare(before: Sample, after: Sample, worse: int, seed: int) -> list[Change]:
+    """Both samples hold the same items. `worse` is the sign of a change for the worse."""
+    buckets, absent = after.grouping.buckets, np.full(after.grouping.groups, np.nan)
+    support = None if before.support is None else after.support
+    delta, scale = after.value - before.value, np.maximum(abs(before.value), abs(after.value))
+    delta = np.where(abs(delta) <= 1e-12 * scale, 0, delta)
+    found = intervals.spread(buckets, after.resamples - before.resamples, after.occupied, scale)
+    test = permute(buckets, worse * _effects(before, after, seed), seed)
+    p, units, lost, gained = test.p, found.units, absent, absent
+
+    pass_fail = before.outcome.pass_fail and after.outcome.pass_fail
+    if support is not None and pass_fail and not after.formula.moving_support:
+        lost, gained = _flips(before, after, worse)
+        units = np.minimum(units, np.ceil(support - 1e-9))
+        if before.exact and after.exact:
+            variance = ((lost + gained) / support - delta**2).clip(0) / support
+            found = replace(found, variance=variance * found.units / (found.units - 1))
+            p = np.array([mcnemar(int(a), int(b)) for a, b in zip(lost, gained, strict=True)])
+
+    if support is None:
+        low, high = intervals.student(delta, found.variance, found.units)
+    else:
+        variance = intervals.padded(found, support, after.floor(found))
+        low, high = np.clip(intervals.student(delta, variance, found.units), -1, 1)
+    z = np.where(delta == 0, 0, worse * delta / found.error)
+    z, p = np.where((found.units > 1) & ~np.isnan(delta), (z, p), np.nan)
+
+    figures = by_group(before.value, delta, low, high, z, p, found.variance, test.score)
+    counts = by_group(
+        absent if support is None else support, after.totals["n"], units, lost, gained
+    )
+    changes = [Change(*a, *map(plain_number, b)) for a, b in zip(figures, counts, strict=True)]
+    for change, null in zip(changes, test.null, strict=True):
+        change.null = null
+    return changes
+
+
+def compare_unpaired(
+    before: Estimate, after: Estimate, worse: int, support: float | None, seed: int
+) -> Change:
+    """From two runs' figures alone, as if they had been scored on different items."""
+    assert before.value is not None and after.value is not None
+    delta = after.value - before.value
+    if abs(delta) <= 1e-12 * max(abs(before.value), abs(after.value)):
+        delta = 0.0
+    change = Change(before.value, delta, support=support, shared=after.scored, units=after.units)
+    if before.error is None or after.error is None or after.units < 2:
+        return change
+    drop, change.variance = worse * delta, before.error**2 + after.error**2
+    change.z = drop / math.sqrt(change.variance) if change.variance else drop and drop * math.inf
+    if variance := change.variance + ((Z / support) ** 2 if support else 0):
+        reach = float(t_point(np.array(after.units - 1.0))) * math.sqrt(variance)
+        change.low, change.high = delta - reach, delta + reach
+        change.score, change.null = drop / reach * Z, normal_null(seed)
+        change.p = normal_tail(change.score)
+    return change
+
+
+def _flips(before: Sample, after: Sample, worse: int) -> tuple[Floats, Floats]:
+    """Items lost and gained. With repeats, an item counts by the share of its runs."""
+    grouping = after.grouping
+
+    def hits(sample: Sample) -> Floats:
+        outcome = sample.outcome.averaged()
+        return sum_by(outcome.item, outcome.numbers["total"], len(grouping.group))
+
+    difference = hits(after) - hits(before)
+    changed = np.flatnonzero(difference)
+    group, worsening = grouping.group[changed], worse * difference[changed]
+    lost, gained = (sum_by(group, (sign * worsening).clip(0), grouping.groups) for sign in (1, -1))
+    return lost, gained
+
+
+def _effects(before: Sample, after: Sample, seed: int) -> Floats:
+    """Each bucket's part in the change: as it is, then under other arrangements of its runs.
+
+    It is measured halfway between the runs, a point that no swap moves. So a swap flips that
+    bucket's sign and nothing else, and the test is exact even for a metric that is not a mean.
+    """
+    buckets = after.grouping.buckets
+
+    def effect(old: Outcome, new: Outcome) -> Floats:
+        old, new = align(old, new, len(buckets))
+        half = {name: (new.numbers[name] - values) / 2 for name, values in old.numbers.items()}
+        middle = replace(old, numbers={name: v + half[name] for name, v in old.numbers.items()})
+        halfway = Evaluation(after.formula, buckets, middle)
+        found = halfway.shifted(half) - halfway.shifted({name: -v for name, v in half.items()})
+        return np.where(abs(found) > 1e-13 * abs(halfway.value)[buckets.group], found, 0)
+
+    observed = effect(before.evaluation.tallied, after.evaluation.tallied)
+    others = [
+        effect(*(tally(side, buckets.of_item, len(buckets)) for side in sides))
+        for sides in repeats.reshuffled(before.outcome, after.outcome, seed)
+    ]
+    return np.stack([observed, *(others or [-observed])])

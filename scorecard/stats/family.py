@@ -1,0 +1,59 @@
+"""Many checks at once: the adjusted p, and what a check can detect."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from scorecard.stats.changes import Change
+from scorecard.stats.distributions import normal_point
+from scorecard.stats.permutation import RESAMPLES
+
+_POWER = 0.8416  # the normal's 80% point
+
+
+class Family:
+    """Westfall and Young's adjustment: a score is held against each resample's worst over all checks.
+
+    A check that cannot reach a high score, or that moves with another, adds little to that worst.
+    So it is sharper than Bonferroni's, and its resolution does not depend on the number of checks.
+    """
+
+    def __init__(self, changes: Iterable[Change]) -> None:
+        self.size, self._worst = 0, np.full(RESAMPLES, -np.inf, np.float32)
+        for change in changes:
+            if change.p is not None and change.null is not None:
+                self.size += 1
+                np.maximum(self._worst, change.null, out=self._worst)
+        self._worst.sort()
+
+    def adjusted(self, change: Change) -> float | None:
+        if change.p is None or change.score is None:
+            return None
+        exceeding = RESAMPLES - int(self._worst.searchsorted(np.float32(change.score)))
+        # Bonferroni's bound takes over where the resamples run out.
+        return max(change.p, min((1 + exceeding) / (1 + RESAMPLES), max(self.size, 1) * change.p))
+
+    def critical(self, rate: float) -> float:
+        """The score that a check must reach."""
+        return max(float(self._worst[int((1 - rate) * RESAMPLES)]), normal_point(rate))
+
+    def fewest_units(self, rate: float) -> int:
+        """With fewer, even losing every one might not be significant."""
+        return math.ceil(math.log2(max(self.size, 1) / rate))
+
+
+def reach(change: Change, critical: float, limit: float) -> tuple[float | None, int | None]:
+    """The drop that would be caught four times in five, and the items to add for that to be `limit`."""
+    if change.variance is None or change.delta is None:
+        return None, None
+    # In a share, each lost item adds variance of its own: take the observed drop's out, and put
+    # the supposed drop's in.
+    per_drop = 1 / change.support if change.support else 0
+    noise = max(change.variance - abs(change.delta) * (1 - abs(change.delta)) * per_drop, 0)
+    needed = (critical + _POWER) ** 2
+    drop = needed * per_drop / 2 + math.sqrt((needed * per_drop / 2) ** 2 + needed * noise)
+    if not drop or limit < 1e-6 * drop:
+        return drop or None, None
+    growth = needed * (noise + limit * per_drop) / limit**2
+    return drop, max(math.ceil(change.shared * (growth - 1)), 0)

@@ -1,0 +1,69 @@
+"""Repeated runs of the same items."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from scorecard import digests
+from scorecard.arrays import compact, factorise, position_within, starts, sum_by
+from scorecard.items.model import Outcome
+from scorecard.metrics.forms import Totals
+from scorecard.stats.sample import Sample
+from scorecard.stats.tally import Buckets, Evaluation, tally
+
+_ARRANGEMENTS = 16
+
+
+def describe(sample: Sample) -> Totals:
+    """Per group: its runs, the standard deviation of their values, and its flaky items."""
+    outcome, grouping = sample.outcome, sample.grouping
+    if outcome.run is None:
+        return {}
+    names, run = factorise(outcome.run)
+    width = max(len(names), 1)
+    used, part = compact(grouping.group[outcome.item] * width + run, grouping.groups * width)
+    each = np.arange(len(used))
+    alone = Buckets(len(used), each, each, each.astype(np.uint64), each)
+    tallied = tally(replace(outcome, item=part, run=None), each, len(used))
+    values = Evaluation(sample.formula, alone, tallied).value
+    group, values = (used // width)[~np.isnan(values)], values[~np.isnan(values)]
+    runs = np.bincount(group, minlength=grouping.groups) * 1.0
+    deviation = values - (sum_by(group, values, grouping.groups) / runs)[group]
+    found = {
+        "runs": runs,
+        "run_spread": np.sqrt(sum_by(group, deviation**2, grouping.groups) / (runs - 1)),
+    }
+    if outcome.pass_fail:
+        hits = sum_by(outcome.item, outcome.numbers["total"], len(grouping.group))
+        flaky = (hits > 0) & (hits < outcome.scored(len(hits)))
+        found["flaky"] = sum_by(grouping.group, flaky, grouping.groups)
+    return found
+
+
+def reshuffled(before: Outcome, after: Outcome, seed: int) -> Iterator[tuple[Outcome, Outcome]]:
+    """If the sides have unequal repeats: random ways to deal each item's runs out between them.
+
+    Swapping the sides' means is then no valid test, because one run is noisier than the mean of
+    five. The real deal and these are exchangeable, so drawing among them is exact.
+    """
+    if before.run is None and after.run is None:
+        return
+    kept = before.scored(0)
+    if np.array_equal(kept, after.scored(0)):
+        return
+    sides = [
+        side.in_item_order()
+        if side.run is not None
+        else replace(side, run=np.zeros(len(side.item), np.uint64)).in_item_order()
+        for side in (before, after)
+    ]
+    both = Outcome.concatenate(sides)
+    first = np.concatenate([starts(side.item, side.run) for side in sides if side.run is not None])
+    owner, run_of_entry = both.item[first], first.cumsum() - 1
+    for deal in range(1, _ARRANGEMENTS):
+        shuffle = digests.random_words(seed * _ARRANGEMENTS + deal, len(owner)) >> 32
+        order = (owner.astype(np.uint64) << 32 | shuffle).argsort(kind="stable")
+        to_before = np.empty(len(owner), np.bool_)
+        to_before[order] = position_within(owner[order]) < kept[owner[order]]
+        yield both.take(to_before[run_of_entry]), both.take(~to_before[run_of_entry])
