@@ -23,6 +23,8 @@ inputs:
     default: "true"
   name:
     description: Tells apart the comments and artifacts of gates that share a config, as in a matrix.
+  plugins:
+    description: Packages that register metrics of your own, one pip requirement to a line.
   token:
     description: For the comment, and to fetch the base commit.
     default: ${{ github.token }}
@@ -61,7 +63,13 @@ runs:
       env:
         UV_TOOL_DIR: ${{ runner.temp }}/scorecard/tools
         UV_TOOL_BIN_DIR: ${{ runner.temp }}/scorecard/bin
-      run: uv tool install --quiet --no-config --python ">=3.11" .
+        PLUGINS: ${{ inputs.plugins }}
+      run: |
+        with=()
+        while read -r plugin; do
+          [ -z "$plugin" ] || with+=("--with=$plugin")
+        done <<<"$PLUGINS"
+        uv tool install --quiet --no-config --python ">=3.11" "${with[@]}" .
     - id: gate
       name: Check
       shell: bash

@@ -15,10 +15,6 @@ import scorecard
 UNITS = (30, 100, 1000)
 
 
-def config(metric, clustered):
-    return {"metrics": {"m": metric}, "data": {"columns": {"unit": "unit"} if clustered else {}}}
-
-
 def draw(rng, population, cells, units, per_unit):
     """A baseline and a slightly worse candidate. A unit's items share half of their variance."""
     unit = np.repeat(np.arange(cells * units), per_unit)
@@ -35,18 +31,24 @@ def draw(rng, population, cells, units, per_unit):
 
 
 def checked(runs, metric, clustered, *keys):
-    return by_cell(
-        scorecard.check(runs[1], against=runs[0], config=config(metric, clustered)), *keys
-    )
+    columns = {"unit": "unit"} if clustered else {}
+    if "run" in runs[0]:
+        runs, columns["run"] = (
+            [pd.concat([run, run.assign(run=2, prediction=True)]) for run in runs],
+            "run",
+        )
+    config = {"metrics": {"m": metric}, "data": {"columns": columns}}
+    return by_cell(scorecard.check(runs[1], against=runs[0], config=config), *keys)
 
 
 def measure(name, per_unit):
     metric, population = POPULATIONS[name]
     rng, clustered = np.random.default_rng([per_unit, *name.encode()]), per_unit > 1
-    truths = checked(draw(rng, population, 1, 1_000_000, 1), metric, False, "value", "delta")
+    budget = 250_000 if name in ("token_f1", "detection_fbeta", "pck") else 1_000_000
+    truths = checked(draw(rng, population, 1, budget, 1), metric, False, "value", "delta")
     shown = []
     for units in UNITS:
-        runs = draw(rng, population, min(2000, 3_000_000 // (units * per_unit)), units, per_unit)
+        runs = draw(rng, population, min(2000, 2 * budget // (units * per_unit)), units, per_unit)
         bounds = checked(runs, metric, clustered, "low", "high", "delta_low", "delta_high")
         covered = []
         for truth, low, high in zip(truths, bounds[::2], bounds[1::2], strict=True):
@@ -54,7 +56,9 @@ def measure(name, per_unit):
             held = (low <= truth) & (truth <= high)
             covered.append(f"{held[given].mean():.1%}" if given.mean() > 0.05 else "none")
         shown.append(" / ".join(covered))
-    ratios = np.mean([width_ratios(rng, population, metric, per_unit) for _ in range(4)], axis=0)
+    ratios = np.mean(
+        [width_ratios(rng, population, metric, per_unit) for _ in range(budget // 250_000)], axis=0
+    )
     print(
         f"| {name} | {per_unit} | {' | '.join(shown)} | {ratios[0]:.2f} / {ratios[1]:.2f} |",
         flush=True,

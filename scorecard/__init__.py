@@ -7,6 +7,7 @@ from scorecard.errors import InputError, LedgerError, ScorecardError
 
 if TYPE_CHECKING:
     from scorecard.api import calibrate, check, rebase, score
+    from scorecard.metrics.registry import metric
     from scorecard.results import CheckResult, Result
 
 __version__ = "0.1.0"
@@ -18,11 +19,16 @@ __all__ = [
     "ScorecardError",
     "calibrate",
     "check",
+    "metric",
     "rebase",
     "score",
 ]
 
-_HOMES = {"api": ("calibrate", "check", "rebase", "score"), "results": ("CheckResult", "Result")}
+_HOMES = {
+    "api": ("calibrate", "check", "rebase", "score"),
+    "metrics.registry": ("metric",),
+    "results": ("CheckResult", "Result"),
+}
 
 
 def __getattr__(name: str) -> Any:

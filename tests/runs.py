@@ -3,7 +3,11 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+
+import scorecard
 
 ROOT = Path(__file__).parent.parent
 
@@ -39,3 +43,17 @@ LIMIT = "thresholds:\n  - {max_drop: 0.05}\n"
 
 needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 HOSTILE = "::error::x ##[error]y | \\| `` @someone <img src=x onerror=alert(1)> [a](b)\n::warning::\x1b[2J"
+
+
+def figures(rows, **settings):
+    result = scorecard.score(pd.DataFrame(rows), config={"metrics": {"m": settings}})
+    return result.to_dict()["cells"][0]["metrics"]["m"]
+
+
+def value(rows, **settings):
+    found = figures(rows, **settings)["value"]
+    return np.nan if found is None else found
+
+
+def close(expected):
+    return pytest.approx(expected, abs=1e-9, nan_ok=True)

@@ -1,6 +1,9 @@
 """Public predictions, against the figures in each folder's SOURCE.md."""
 
+import pandas as pd
 import pytest
+
+import scorecard
 
 
 def tables(folder):
@@ -47,3 +50,42 @@ def test_rebase_then_check(project, reference, name, table, columns, files):
         assert (found["baseline"] + found["delta"]) * size == pytest.approx(int(expected["cand_k"]))
         if lost > gained:  # the published p is two-sided
             assert 2 * found["p"] == pytest.approx(float(expected["p"]), rel=0.01)
+
+
+def test_the_64_published_subgroup_aucs(reference):
+    folder = reference / "toxicity-scores"
+    config = {
+        "metrics": {
+            "auroc": {},
+            "auprc": {},
+            "recall": {"kind": "recall_at_fpr", "fpr": 0.01, "min_false_positives": 1},
+        }
+    }
+    published = 0
+    for run, suffix in (("baseline", "base"), ("candidate", "cand")):
+        frame, rows = pd.read_csv(folder / f"{run}.csv"), {}
+        both = frame["capability"] + " " + frame["domain"]
+        for domain in (frame["domain"], frame["capability"], both, "POOLED"):
+            grid = scorecard.score(frame.assign(domain=domain, capability="x"), config=config)
+            rows |= {cell["domain"]: cell["metrics"] for cell in grid.document["cells"]}
+        for expected in tables(folder)[0]:
+            found = rows[expected["slice"]]
+            columns = {
+                "auroc": f"auc_{suffix}",
+                "auprc": f"ap_{suffix}",
+                "recall": f"recall_at_1pct_fpr_{suffix}",
+            }
+            for name, column in columns.items():
+                if (
+                    name != "recall" or int(expected["n"]) > 200
+                ):  # 51 negatives allow no false positive
+                    assert found[name]["value"] == pytest.approx(
+                        float(expected[column]), abs=5.1e-5
+                    )
+        for file in ("unitary_results.csv", "intersectional_results.csv"):
+            for row in pd.read_csv(folder / file).to_dict("records"):
+                version = "1" if run == "baseline" else "6"
+                (auc,) = (v for k, v in row.items() if k.endswith(f"{version}_subgroup_auc"))
+                assert rows[row["subgroup"]]["auroc"]["value"] == pytest.approx(auc, abs=1e-9)
+                published += 1
+    assert published == 64

@@ -2,8 +2,9 @@
 
 A change between two such runs has noise from single items flipping, which pairing measures well,
 and perhaps noise that moves a whole cell, as a training seed does. Only the spread of the runs'
-values shows the second, and few runs show it poorly. So each cell's ratio of the two is drawn
-towards the other cells' (Smyth's moderated variance, 2004), and its limit is a t bound on that.
+values shows the second, and few runs show it poorly. So it is estimated over all of a metric's
+cells together; each cell's own spread is then drawn towards that (Smyth's moderated variance,
+2004), and its limit is a t bound on the result.
 """
 
 import math
@@ -65,23 +66,28 @@ def calibrate(runs: list[Scored], rate: float) -> dict[str, Any]:
             "No cell could be compared between these runs. Check them with `scorecard score`."
         )
 
-    noise, limits = _limits(list(changes.values()), size - 1, rate)
-    proposed = [
-        {
-            **cell._asdict(),
-            "metric": name,
-            "noise": float(sd),
-            "alarms": alarms[cell, name],
-            "max_drop": _rounded_up(limit),
-        }
-        for (cell, name), sd, limit in zip(changes, noise, limits, strict=True)
-    ]
+    proposed = []
+    for name in dict.fromkeys(name for _, name in changes):
+        cells = [cell for cell, metric in changes if metric == name]
+        noise, limits = _limits(
+            [changes[cell, name] for cell in cells], size - 1, rate / len(changes)
+        )
+        proposed += [
+            cell._asdict()
+            | {
+                "metric": name,
+                "noise": float(sd),
+                "alarms": alarms[cell, name],
+                "max_drop": _rounded_up(limit),
+            }
+            for cell, sd, limit in zip(cells, noise, limits, strict=True)
+        ]
     facts = {"format": 1, "runs": size, "pairs": tried, "blocked": blocked, "rate": rate}
     return facts | {"false_alarm_rate": blocked / tried, "limits": proposed}
 
 
 def _limits(checks: list[list[Change]], degrees: int, rate: float) -> tuple[Floats, Floats]:
-    """Each check's standard deviation of a change, and its limit."""
+    """For one metric: each cell's standard deviation of a change, and its limit at `rate`."""
     between = np.array([np.mean([(c.delta or 0) ** 2 for c in check]) for check in checks])
     within = np.array([np.mean([c.variance or 0 for c in check]) for check in checks])
     if not between.any() and not within.any():  # the model is deterministic
@@ -90,24 +96,32 @@ def _limits(checks: list[list[Change]], degrees: int, rate: float) -> tuple[Floa
     floor = np.array([(Z / (check[0].support or np.inf)) ** 2 / degrees for check in checks])
     units = np.array([check[0].units for check in checks])
 
-    variance, freedom = between + floor, np.full(len(checks), float(degrees))
+    variance, freedom = between + floor, np.where(between > 0, degrees, np.inf)
     if (known := within > 0).any():
-        ratio, pooled_freedom = _moderated(between[known] / within[known], degrees)
-        variance[known] = np.maximum(ratio, 1) * within[known] + floor[known]
+        expected, peers = _with_whole_cell_noise(between[known], within[known] + floor[known])
+        ratio, pooled_freedom = _moderated(between[known] / expected, degrees, peers)
+        variance[known] = np.maximum(ratio, 1) * expected
         freedom[known] = np.minimum(pooled_freedom, np.maximum(units[known] - 1, 1) * degrees)
-    freedom[~known & (between == 0)] = np.inf
-    return np.sqrt(variance), -special.stdtrit(freedom.clip(1, 1e6), rate / len(checks)) * np.sqrt(
-        variance
-    )
+    noise = np.sqrt(variance)
+    return noise, -special.stdtrit(freedom.clip(1, 1e6), rate) * noise
 
 
-def _moderated(ratios: Floats, degrees: int) -> tuple[Floats, float]:
+def _with_whole_cell_noise(between: Floats, within: Floats) -> tuple[Floats, float]:
+    """Adds the variance that all cells share, and says how many cells in effect measured it."""
+    shared = 0.0
+    for _ in range(10):
+        weight = (within.min() / (within + shared)) ** 2
+        shared = max(float(np.average(between - within, weights=weight)), 0)
+    return within + shared, weight.sum() ** 2 / (weight**2).sum()
+
+
+def _moderated(ratios: Floats, degrees: int, peers: float) -> tuple[Floats, float]:
     """The ratios drawn towards their common value, and the degrees of freedom that this earns."""
     # Runs that happen to tie give a ratio of zero, which says little.
     logs = np.log(np.maximum(ratios, 0.3 / degrees**2))
     excess = logs.var(ddof=1) - special.polygamma(1, degrees / 2) if len(ratios) > 1 else 0
-    prior, common = (len(ratios) - 1) * degrees, ratios.mean()
-    if prior and excess > special.polygamma(1, prior / 2):
+    prior, common = (peers - 1) * degrees, ratios.mean()
+    if prior > 0.01 and excess > special.polygamma(1, prior / 2):
         prior = 2 * optimize.brentq(lambda half: special.polygamma(1, half) - excess, 1e-6, prior)
     return (prior * common + degrees * ratios) / (prior + degrees), prior + degrees
 

@@ -14,7 +14,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from scorecard.config.schema import CONFIG, METRICS, Schema, metric_schema
 from scorecard.errors import InputError, shorten, suggest
-from scorecard.metrics.registry import KINDS
+from scorecard.metrics.registry import KINDS, load_plugins
 
 KeyPath = tuple[str | int, ...]
 
@@ -85,8 +85,10 @@ class Reader:
         if kind == "object":
             return self._object(node, schema, path)
         if kind == "array":
-            if len(node.value) < schema.get("minItems", 0):
+            if not node.value and "minItems" in schema:
                 raise self._error(node, f"{key} is an empty list. Fill it or remove it.")
+            if len(node.value) != (size := schema.get("maxItems", len(node.value))):
+                raise self._error(node, f"each entry of {key} takes exactly {size} values.")
             items = schema.get("items", {})
             return [self._read(item, items, (*path, at)) for at, item in enumerate(node.value)]
         return self._scalar(node, schema, key) if schema else node.value
@@ -165,6 +167,8 @@ class Reader:
         pairs = {} if _is_empty(settings) else self._pairs(settings)
         node = pairs["kind"][1] if "kind" in pairs else name
         kind = self._read(node, {"type": "string"}, (*path, "kind"))
+        if kind not in KINDS:
+            load_plugins()
         if kind not in KINDS:
             raise self._error(node, f'unknown metric "{shorten(kind)}". {suggest(kind, KINDS)}')
         return {"kind": kind} | self._read(settings, metric_schema(KINDS[kind]), path)

@@ -109,6 +109,11 @@ CONFIG = _record(
             "Declared capabilities, with their domains and their own metrics.",
             additionalProperties=_record("A capability.", _CAPABILITY),
         ),
+        "indices": _key(
+            "object",
+            "Named means over cells. They are shown, and not gated.",
+            additionalProperties=_record("The figures to average, one in each cell.", SELECTOR),
+        ),
         "evidence": _key(
             "array",
             "Evidence levels. Later rules override earlier ones.",
@@ -132,7 +137,8 @@ _EVERY_METRIC = {
 
 @cache
 def parameters(kind: Kind) -> dict[str, inspect.Parameter]:
-    return dict(list(inspect.signature(kind.function, eval_str=True).parameters.items())[1:])
+    _, *own = inspect.signature(kind.function, eval_str=True).parameters.values()
+    return {p.name: p for p in own if p.name not in getattr(kind.function, "keywords", ())}
 
 
 def named_columns(definition: dict[str, Any]) -> set[str]:
@@ -153,16 +159,17 @@ def metric_schema(kind: Kind) -> Schema:
     if kind.better is None:
         keys["better"] = _key("string", "Say which way is better.", enum=["higher", "lower"])
         required.append("better")
-    summary = (inspect.getdoc(kind.function) or "").partition("\n")[0]
-    return _record(summary, keys, required=required)
+    return _record(kind.summary, keys, required=required)
 
 
 def _of_type(annotation: Any, default: Any = None) -> Schema:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated:
-        return _of_type(arguments[0]) | (arguments[1] if isinstance(arguments[1], dict) else {})
+        return _of_type(arguments[0]) | getattr(arguments[1], "keywords", {})
     if origin is Literal:
         return {"type": "string", "enum": list(arguments)}
+    if origin in (types.UnionType, typing.Union) and list[str] in arguments[1:]:
+        return _names("")
     if origin in (types.UnionType, typing.Union):
         return _of_type(arguments[0])  # `X | None`
     if origin is list:

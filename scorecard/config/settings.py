@@ -79,7 +79,7 @@ class Config:
 
     def known_columns(self) -> set[str]:
         """Every name that could matter in a header."""
-        known = set(COLUMNS) - {"unit", "run"}
+        known = set(COLUMNS) - {"unit", "run"} | {"tp", "fp", "fn", "value", "items"}
         for columns in self.columns.values():
             known |= {columns} if isinstance(columns, str) else set(columns)
         for metrics in [self.default_metrics, *map(self.metrics, self.capabilities)]:

@@ -7,6 +7,7 @@ from typing import Any
 from scorecard.cells import Cell
 from scorecard.gate.decision import CellResult, Decision, Judged
 from scorecard.gate.grid import Figure, Grid, Row, Scored
+from scorecard.gate.indices import indices
 from scorecard.gate.verdicts import VERDICTS
 
 FORMAT = 1
@@ -44,10 +45,12 @@ def of_check(decision: Decision) -> Document:
         "blocking": [cell.name for cell in decision.blocking],
         "improved": [cell.name for cell in decision.improved],
         "counts": {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]},
-    } | _document(scored, rows, notes)
+    } | _document(scored, rows, notes, whole=not decision.only)
 
 
-def _document(scored: Scored, rows: dict[Cell, Document], notes: list[str]) -> Document:
+def _document(
+    scored: Scored, rows: dict[Cell, Document], notes: list[str], whole: bool = True
+) -> Document:
     cells = [row for cell, row in rows.items() if not cell.pooled and row["metrics"]]
     pooled = [row for cell, row in rows.items() if cell.pooled]
     by_capability: dict[str, list[Document]] = {}
@@ -62,6 +65,7 @@ def _document(scored: Scored, rows: dict[Cell, Document], notes: list[str]) -> D
         "digest": grid.digest,
         "seed": grid.seed,
         "notes": notes,
+        "indices": indices(scored.config, rows) if whole else [],
         "pooled": pooled,
         "cells": cells,
     }
@@ -114,6 +118,7 @@ def _figure(figure: Figure, grid: Grid) -> Document:
         "blank": figure.blank,
         "undefined_resamples": found.undefined_resamples,
         "note": found.note,
+        "caption": found.caption,
         **found.details,
     }
 

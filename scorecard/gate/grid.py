@@ -124,6 +124,9 @@ class Scored:
                     for what in ("unscored", "blank")
                 )
                 row.figures[name] = Figure(estimates[key][group], key, population, unscored, blank)
+                row.items = max(
+                    row.items, estimates[key][group].scored
+                )  # a summary row stands for many
             rows[cell] = row
         return level, rows
 

@@ -69,8 +69,8 @@ class Pairing:
         self, cell: Cell, name: str, before: Figure, after: Figure, result: Comparison
     ) -> None:
         old, new = before.estimate, after.estimate
-        if self.paired:
-            result.change, result.missing = self._measured[cell, after.definition or ""]
+        if measured := self._measured.get((cell, after.definition or "")):
+            result.change, result.missing = measured
         elif old.scored != new.scored:
             result.obstacle = f"unpaired runs of {old.scored:,} and {new.scored:,} scored items"
             result.missing = {"absent": max(old.scored - new.scored, 0)}
@@ -96,7 +96,11 @@ class Pairing:
         if self.obstacle:
             return
         metrics = {m.key: m for cell in levels[1].cells for m in levels[1].metrics(cell).values()}
-        shared = [metric for key, metric in metrics.items() if key in old.outcomes]
+        shared = [
+            metric
+            for key, metric in metrics.items()
+            if key in old.outcomes and not metric.formula.stated
+        ]
         for measured in in_threads(lambda metric: self._compare(old, new, metric), shared):
             self._measured |= measured
 

@@ -77,12 +77,12 @@ def _outcome(
     def narrow(rows: Rows, row: Indices, kept: Array) -> tuple[Rows, Indices]:
         if kept.all():
             return rows, row
-        return Rows(rows.batch.take(np.flatnonzero(kept)), metric.roles), row[kept]
+        return Rows(rows.batch.take(np.flatnonzero(kept)), rows.roles, rows.own), row[kept]
 
-    rows, row = narrow(rows.with_roles(metric.roles), np.arange(len(rows)), using)
+    rows, row = narrow(rows.with_roles(metric.roles, metric.settings), np.arange(len(rows)), using)
     rows, row = narrow(rows, row, wanted_rows(metric.settings, rows))
     outcome = _entries(evaluate(metric.settings, rows), len(rows))
-    if "label" in metric.settings:
+    if "label" in metric.settings and "label" in metric.columns:
         outcome.truth = rows.classes("label")[outcome.item]
 
     chosen = slice(None) if len(row) == len(content) else row
@@ -105,7 +105,8 @@ def _outcome(
 
 def _entries(terms: Terms, rows: int) -> Outcome:
     row = np.arange(rows) if terms.row is None else terms.row
-    outcome = Outcome(row, {k: np.asarray(v) for k, v in terms.numbers.items()}, terms.classes)
+    named = {name: np.asarray(numbers) for name, numbers in terms.numbers.items()}
+    outcome = Outcome(row, named, terms.classes, aside=terms.aside)
     blank = np.zeros(len(row), np.bool_)
     for numbers in outcome.numbers.values():
         if numbers.dtype.kind == "f":

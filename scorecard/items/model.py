@@ -23,11 +23,14 @@ class Outcome:
     run: Digests | None = None
     # The metric's own label, if it does not read the items' common one.
     truth: Digests | None = None
+    aside: Array | None = None
+
+    EXTRAS = ("classes", "run", "truth", "aside")
 
     def take(self, entries: Indices | Mask) -> "Outcome":
         numbers = {name: values[entries] for name, values in self.numbers.items()}
-        classes, run, truth = (_take(a, entries) for a in (self.classes, self.run, self.truth))
-        return Outcome(self.item[entries], numbers, classes, run, truth)
+        extras = (_take(getattr(self, name), entries) for name in self.EXTRAS)
+        return Outcome(self.item[entries], numbers, *extras)
 
     def moved(self, new_index: Indices) -> "Outcome":
         """With items renumbered. Those that go to -1 are dropped."""
@@ -57,17 +60,21 @@ class Outcome:
         labels[self.item] = 0 if self.truth is None else self.truth
         return labels
 
+    def runs(self) -> Floats:
+        """Per entry: its item's scored runs."""
+        return np.ones(len(self.item)) if self.run is None else self.scored(0)[self.item]
+
     def averaged(self) -> "Outcome":
         """With each item's runs weighted to count as one item."""
         if self.run is None:
             return self
-        runs = self.scored(0)[self.item]
+        runs = self.runs()
         return replace(self, numbers={k: v / runs for k, v in self.numbers.items()}, run=None)
 
     @staticmethod
     def concatenate(parts: Sequence["Outcome"]) -> "Outcome":
         numbers = {k: np.concatenate([p.numbers[k] for p in parts]) for k in parts[0].numbers}
-        item, *others = (_join(parts, name) for name in ("item", "classes", "run", "truth"))
+        item, *others = (_join(parts, name) for name in ("item", *Outcome.EXTRAS))
         return Outcome(item, numbers, *others)
 
 
@@ -125,4 +132,4 @@ def _take(values: Array | None, rows: Indices | Mask) -> Array | None:
 
 def _join(parts: Sequence[object], name: str) -> Any:
     arrays = [getattr(part, name) for part in parts]
-    return None if arrays[0] is None else np.concatenate(arrays)
+    return None if any(array is None for array in arrays) else np.concatenate(arrays)

@@ -11,7 +11,8 @@ from scorecard import digests
 from scorecard.arrays import Mask, text_array
 from scorecard.config.schema import COLUMNS, parameters
 from scorecard.config.settings import Config, Definition
-from scorecard.errors import InputError
+from scorecard.errors import InputError, ScorecardError
+from scorecard.metrics import forms
 from scorecard.metrics.forms import Formula, Terms
 from scorecard.metrics.registry import KINDS, ROLES, Better
 from scorecard.metrics.rows import MissingColumnError, Rows, class_of
@@ -50,7 +51,12 @@ class Metric:
             if name not in (*ROLES, "pooled_only")
             and not (name in own and own[name].default == value)
         }
-        return given | {"better": self.better, "columns": self.columns}
+        code = KINDS[self.settings["kind"]].code
+        return (
+            given
+            | ({"code": code} if code else {})
+            | {"better": self.better, "columns": self.columns}
+        )
 
     @cached_property
     def key(self) -> str:
@@ -59,9 +65,20 @@ class Metric:
 
 def evaluate(settings: Definition, rows: Rows) -> Terms:
     kind = KINDS[settings["kind"]]
-    terms = kind.function(rows, **{k: v for k, v in settings.items() if k in parameters(kind)})
-    assert isinstance(terms, Terms)
-    return terms
+    try:
+        found = kind.function(rows, **{k: v for k, v in settings.items() if k in parameters(kind)})
+        if isinstance(found, Terms):
+            return found
+        return forms.mean(np.asarray(found, np.float64).reshape(len(rows)))
+    except (ScorecardError, MissingColumnError):
+        raise
+    except Exception as error:
+        if kind.code is None:
+            raise
+        raise InputError(
+            f'The metric "{settings["kind"]}" failed on {len(rows):,} rows with {error!r}. It must '
+            "return one number per row, for any number of rows."
+        ) from error
 
 
 def wanted_rows(settings: Definition, rows: Rows) -> Mask:
@@ -132,12 +149,13 @@ class Plan:
             "correct" not in settings and {"label", "prediction"} & set(settings)
         ):
             hidden.add(column_key(roles.get("correct", "correct")))
-        if "correct" in settings:
-            self.table.require(settings["correct"], f'The metric "{name}" names it.')
+        for role in ROLES:
+            if role in settings:
+                self.table.require(settings[role], f'The metric "{name}" names it as {role}.')
         roles |= {"correct": ""} if hidden else {}
         empty: dict[str, pa.Array] = {column_key(c): text_array([]) for c in self.table.header}
         empty.pop("", None)
-        rows = Rows(Batch(Source(), empty, np.arange(0)), roles)
+        rows = Rows(Batch(Source(), empty, np.arange(0)), roles, settings.keys() & set(ROLES))
         try:
             wanted_rows(settings, rows)
             formula = evaluate(settings, rows).formula

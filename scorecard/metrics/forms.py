@@ -1,7 +1,7 @@
 """The forms that a metric returns: numbers for each row, and the formula over their sums."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,22 @@ import numpy as np
 from scorecard.arrays import Array, Digests, Floats, Indices
 
 Totals = dict[str, Floats]
+
+
+@dataclass
+class Fit:
+    """The value of a metric that is no function of sums, on one group of items."""
+
+    value: float
+    # Per entry: how much the value follows it. Its variance over n is the value's variance.
+    influence: Floats
+    support: float | None = None  # as in `Formula`
+    lean: float = 0.0  # from -1 to 1: the share of the interval to move from below to above
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class UndefinedError(Exception):
+    """A group has no value. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,17 @@ class Formula:
     details: Callable[[Totals], Totals] | None = None
     # The predictions decide which items it is a share of, so none is simply lost or gained.
     moving_support: bool = False
+    # How far noise alone may have raised the value.
+    overstatement: Callable[[Totals], Floats] | None = None
+    fewest_units: int = 2  # for an interval
+    # For ranks and the like: from one group's entries, with their `weight` and `item`.
+    fit: Callable[[Totals], Fit] | None = None
+    # Details from one group's rows of `Terms.aside`.
+    beside: Callable[[Array], dict[str, float]] | None = None
+    # For figures that were computed elsewhere: their items, and their interval's ends.
+    stated: Callable[[Totals], tuple[Floats, Floats, Floats]] | None = None
+    # A few words to show with the figure, from its value, low, high and details. May add details.
+    caption: Callable[[dict[str, Any]], str] | None = None
 
     @property
     def is_mean(self) -> bool:
@@ -42,11 +69,17 @@ class Terms:
     numbers: dict[str, Array]
     row: Indices | None = None
     classes: Digests | None = None
+    aside: Array | None = None  # per entry, for `Formula.beside`; never stored
 
 
-def sums(value: Callable[[Totals], Floats], **numbers: Array) -> Terms:
+def sums(value: Callable[[Totals], Floats], numbers: dict[str, Array], **options: Any) -> Terms:
     """Any function of the sums of the numbers."""
-    return Terms(Formula(value), numbers)
+    return Terms(Formula(value, **options), numbers)
+
+
+def fitted(fit: Callable[[Totals], Fit], numbers: dict[str, Array], **options: Any) -> Terms:
+    """A function of all of a group's numbers. Its influence values then join the path of a mean."""
+    return Terms(Formula(_mean, fit=fit, **options), numbers)
 
 
 def mean(values: Array, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Terms:

@@ -1,12 +1,111 @@
-"""Metrics of a numeric column."""
+"""Metrics of plain columns."""
 
+import math
+
+import numpy as np
+
+from scorecard.arrays import Floats
 from scorecard.metrics import forms
-from scorecard.metrics.forms import Terms
-from scorecard.metrics.registry import Column, metric
-from scorecard.metrics.rows import Rows
+from scorecard.metrics.answers import where_labelled
+from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError
+from scorecard.metrics.registry import Column, Proportion, metric
+from scorecard.metrics.rows import Rows, class_of
 
 
 @metric()
 def mean(rows: Rows, *, column: Column) -> Terms:
     """The mean of a column."""
     return forms.mean(rows.numbers(column))
+
+
+@metric()
+def rate(rows: Rows, *, column: Column, equals: str | list[str] | None = None) -> Terms:
+    """The share of rows in which a column is true, or holds one of some values."""
+    if equals is None:
+        return forms.share(rows.flags(column))
+    found, names = rows.classes(column), [equals] if isinstance(equals, str) else equals
+    return forms.share(where_labelled(found, np.isin(found, [class_of(name) for name in names])))
+
+
+@metric()
+def ratio(rows: Rows, *, numerator: Column, denominator: Column) -> Terms:
+    """One column's sum over another's."""
+    numbers = {"above": rows.numbers(numerator), "below": rows.numbers(denominator, low=0)}
+    undefined = f"{denominator} adds up to zero"
+    return forms.sums(lambda t: t["above"] / t["below"], numbers, undefined=undefined)
+
+
+@metric("lower")
+def mae(rows: Rows) -> Terms:
+    """The mean absolute error."""
+    return forms.mean(abs(rows.numbers("prediction") - rows.numbers("label")), bounds=(0, np.inf))
+
+
+@metric("lower")
+def rmse(rows: Rows) -> Terms:
+    """The root of the mean squared error."""
+    square = (rows.numbers("prediction") - rows.numbers("label")) ** 2
+    return forms.sums(
+        lambda t: np.sqrt(t["square"] / t["n"]), {"square": square}, bounds=(0, np.inf)
+    )
+
+
+@metric()
+def quantile(rows: Rows, *, column: Column, q: Proportion) -> Terms:
+    """A quantile of a column, interpolated linearly."""
+
+    def fit(group: Totals) -> Fit:
+        x, order = group["x"], group["x"].argsort()
+        weight = group["weight"][order]
+        below = weight.cumsum() - weight
+        # Woodruff's way: the share of items below the quantile is uncertain, by about this much.
+        size = below[-1] + weight[-1]
+        reach = 2 * math.sqrt(q * (1 - q) / size)
+        shares = q + np.array([-1, 0, 1]) * (reach + 0.5 / size)
+        low, value, high = np.interp(shares * below[-1], below, x[order])
+        above = (x > value) + (x == value) / 2
+        lean = (high + low - 2 * value) / (high - low) if high > low else 0
+        return Fit(value, above * (high - low) / (2 * reach), lean=lean)
+
+    # With fewer, every item is too likely to fall on one side of it.
+    fewest = math.ceil(math.log(0.025) / math.log(max(q, 1 - q)))
+    return forms.fitted(fit, {"x": rows.numbers(column)}, fewest_units=fewest)
+
+
+@metric()
+def slope(rows: Rows, *, column: Column, over: Column) -> Terms:
+    """The least-squares trend of one column over another."""
+
+    # Sums of squares would do, but with timestamps for x they lose every digit that matters.
+    def fit(group: Totals) -> Fit:
+        weight = group["weight"]
+        if np.ptp(group["x"]) == 0:
+            raise UndefinedError(f"{over} never changes")
+        x, y = (group[name] - np.average(group[name], weights=weight) for name in "xy")
+        spread = np.average(x * x, weights=weight)
+        value = np.average(x * y, weights=weight) / spread
+        leverage = (1 + x * x / spread) / weight.sum()
+        return Fit(value, x * (y - value * x) / spread / (1 - leverage).clip(0.1))
+
+    return forms.fitted(fit, {"x": rows.numbers(over), "y": rows.numbers(column)}, fewest_units=4)
+
+
+@metric()
+def reported(rows: Rows) -> Terms:
+    """A figure that was computed elsewhere: one row per cell, with its value and items."""
+    value, items = rows.numbers("value"), rows.numbers("items", low=1)
+    low, high = (rows.numbers(end) if rows.has(end) else value * np.nan for end in ("low", "high"))
+    rows.refuse("value", (value < low) | (value > high), "is outside its own low and high")
+    numbers = {"total": value * items, "items": items, "bare": np.isnan(low + high)}
+    numbers |= {
+        name: np.nan_to_num((items * (value - end)) ** 2)
+        for name, end in (("below", low), ("above", high))
+    }
+
+    def stated(t: Totals) -> tuple[Floats, Floats, Floats]:
+        below, above = (
+            np.where(t["bare"], np.nan, np.sqrt(t[name])) for name in ("below", "above")
+        )
+        return t["items"], (t["total"] - below) / t["items"], (t["total"] + above) / t["items"]
+
+    return forms.sums(lambda t: t["total"] / t["items"], numbers, stated=stated)

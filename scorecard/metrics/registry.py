@@ -1,40 +1,93 @@
 """Kinds of metric by name, and a configured metric."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Annotated, Any, Literal, TypeVar
 
-from scorecard.metrics.forms import Terms
+from scorecard import digests
+from scorecard.errors import InputError
 
 Better = Literal["higher", "lower"]
 Column = Annotated[str, "column"]
-Definition = Callable[..., Terms]
-D = TypeVar("D", bound=Definition)
+D = TypeVar("D", bound=Callable[..., Any])
 
+ENTRY_POINTS = "scorecard.metrics"
 # The roles that a metric may point at another column.
-ROLES = ("label", "prediction", "score", "correct")
+ROLES = (
+    *("label", "prediction", "score", "correct"),
+    *("tp", "fp", "fn", "tn", "value", "items", "low", "high"),
+)
 
 
 @dataclass(frozen=True)
 class Kind:
-    function: Definition
+    function: Callable[..., Any]
     better: Better | None  # None: the config must say
+    summary: str
+    code: str | None = None  # for a user's own: a digest of its source
 
 
 KINDS: dict[str, Kind] = {}
 
 
 def metric(better: Better | None = None, name: str | None = None) -> Callable[[D], D]:
-    """Registers a function of `Rows`. Its keyword parameters become keys in the config."""
+    """Registers a function of `Rows` that returns a number per row, or one of the `forms`.
+
+    Its keyword parameters become keys in the config.
+    """
+    if better not in (None, "higher", "lower"):
+        raise InputError('Write @scorecard.metric(better="higher"), or "lower".')
 
     def register(function: D) -> D:
-        KINDS[name or function.__name__] = Kind(function, better)
+        kind = name or function.__name__
+        own = not function.__module__.startswith("scorecard.")
+        if own and kind in KINDS and KINDS[kind].code is None:
+            raise InputError(f'"{kind}" is a built-in metric. Give yours another name.')
+        summary = (inspect.getdoc(function) or "").partition("\n")[0]
+        KINDS[kind] = Kind(function, better, summary, _code_digest(function) if own else None)
         return function
 
     return register
 
 
-def between(low: float, high: float | None = None, *, open_ends: bool = False) -> dict[str, Any]:
-    """The range of a parameter, for use in `Annotated`."""
-    keys = ("exclusiveMinimum", "exclusiveMaximum") if open_ends else ("minimum", "maximum")
-    return {key: end for key, end in zip(keys, (low, high), strict=True) if end is not None}
+def variant(name: str, summary: str, function: Callable[..., Any], **fixed: Any) -> None:
+    """Registers another metric's function with some of its parameters fixed."""
+    KINDS[name] = Kind(partial(function, **fixed), KINDS[function.__name__].better, summary)
+
+
+def _code_digest(function: Callable[..., Any]) -> str:
+    try:
+        code = inspect.getsource(function).split()
+    except OSError:  # typed at a prompt
+        constants = [repr(c) for c in function.__code__.co_consts if not inspect.iscode(c)]
+        code = [function.__code__.co_code.hex(), *function.__code__.co_names, *constants]
+    return digests.of_json(code)[:12]
+
+
+@cache
+def load_plugins() -> None:
+    """Imports installed packages' metrics. That is slow, so it waits for an unknown kind."""
+    from importlib.metadata import entry_points
+
+    for plugin in entry_points(group=ENTRY_POINTS):
+        try:
+            plugin.load()
+        except Exception as error:
+            message = (
+                f"The metrics in {plugin.value} cannot be loaded: {error!r}. Mend or uninstall it."
+            )
+            raise InputError(message) from error
+
+
+class Within:
+    """A parameter's limits, as JSON Schema keywords, for use in `Annotated`."""
+
+    def __init__(self, **keywords: float) -> None:
+        self.keywords = keywords
+
+
+Positive = Annotated[float, Within(exclusiveMinimum=0)]
+Proportion = Annotated[float, Within(exclusiveMinimum=0, exclusiveMaximum=1)]
+Count = Annotated[int, Within(minimum=1)]

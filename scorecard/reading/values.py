@@ -76,6 +76,8 @@ def ids(column: pa.Array) -> Digests:
 
 def numbers(column: pa.Array, decimal_comma: bool = False, finite: bool = True) -> Floats:
     """NaN where blank."""
+    if column.type == pa.string() and not (filled := np.diff(text_buffers(column)[0]) > 0).all():
+        column = pc.if_else(to_arrow(filled), column, pa.nulls(len(column), pa.string()))
     try:
         cast = column.cast(pa.float64(), safe=False)
         values = to_numpy(cast)
@@ -101,13 +103,13 @@ def _spelled_numbers(
 ) -> Floats:
     spellings, code = distinct(column)
     spellings = pc.ascii_lower(pc.utf8_trim_whitespace(spellings))
-    commas = _match(spellings, _DECIMAL_COMMA)
+    commas = match(spellings, _DECIMAL_COMMA)
     if commas.any():
-        unclear = _match(spellings, _THOUSANDS)
+        unclear = match(spellings, _THOUSANDS)
         if not decimal_comma and (unclear == commas).all():
             refuse(unclear[code], "may have a decimal or a thousands comma. Use a decimal point")
         refuse(
-            _match(spellings, r"\.\d{3}$")[code] | (_match(spellings, r"\.") & unclear.any())[code],
+            match(spellings, r"\.\d{3}$")[code] | (match(spellings, r"\.") & unclear.any())[code],
             "has a point where other rows have a decimal comma. Write all numbers one way",
         )
         spellings = pc.replace_substring_regex(spellings, _DECIMAL_COMMA, r"\1.\2")
@@ -123,19 +125,41 @@ def _spelled_numbers(
 
 def classes(column: pa.Array, decimal_comma: bool = False) -> Digests:
     """Trimmed and case-folded, numbers by value, true and false as 1 and 0; blank is BLANK."""
+    if (plain := _all_numbers(column)) is not None:
+        return digests.of_numbers(plain)
     names, code = distinct(column)
     names = pc.ascii_lower(pc.utf8_trim_whitespace(names))
     names = _where(names, ~_is_ascii(names), lambda t: unicodedata.normalize("NFC", t.casefold()))
-    names = _where(names, _match(names, r"^(true|false)$"), lambda t: str(int(t == "true")))
-    names = _where(names, _match(names, r"^[\[{]"), _canonical_list)
+    names = _where(names, match(names, r"^(true|false)$"), lambda t: str(int(t == "true")))
+    if (lists := match(names, r"^[\[{]")).any():
+        nested = match(names, r"^(\{|\[\s*[\[{(])")
+        names = _where(names, lists & ~nested, _canonical_list)
+        names = pc.if_else(to_arrow(nested), _tidied(names), names)
     if decimal_comma:
         names = pc.replace_substring_regex(names, _DECIMAL_COMMA, r"\1.\2")
     # A float would take two long integers for the same number.
-    long = _match(names, _LONG_INTEGER)
+    long = match(names, _LONG_INTEGER)
     names = _where(names, long, lambda t: re.sub(r"^\+?(-?)0*|\.0*$", r"\1", t))
     values = _plain_numbers(names)
     as_text = long | ~np.isfinite(values)
     return np.where(as_text, digests.of_texts(names), digests.of_numbers(values))[code]
+
+
+def _all_numbers(column: pa.Array) -> Floats | None:
+    """The short way to the same digests, for a column of many different numbers."""
+    try:
+        for part in (column[:100], column):  # a cast that fails is slow, so try a few first
+            values = to_numpy(part.cast(pa.float64()))
+    except pa.ArrowException:
+        return None
+    return None if column.null_count or not (np.abs(values) < 1e15).all() else values
+
+
+def _tidied(nested: pa.Array) -> pa.Array:
+    """Boxes and keypoints are too many to parse just to tell whether they changed."""
+    for old, new in ((" ", ""), ("'", '"'), (".0,", ","), (".0]", "]"), (".0}", "}")):
+        nested = pc.replace_substring(nested, old, new)
+    return nested
 
 
 def parse_nested(content: str) -> Any:
@@ -152,21 +176,19 @@ def parse_nested(content: str) -> Any:
 def _canonical_list(content: str) -> str:
     """One spelling for a list, whatever its spacing, its order and how its numbers are written."""
     parsed = parse_nested(content)
-    if not isinstance(parsed, list | dict):
+    if not isinstance(parsed, list):
         return content
-    members = parsed if isinstance(parsed, list) else [parsed]
-    spelled = "\n".join(json.dumps(member, sort_keys=True) for member in members)
-    return "[" + ",".join(sorted(re.sub(r"(\d)\.0\b", r"\1", spelled).split("\n"))) + "]"
+    return json.dumps(sorted({re.sub(r"^(-?\d+)\.0$", r"\1", str(m).strip()) for m in parsed}))
 
 
 def _plain_numbers(strings: pa.Array) -> Floats:
-    numeric = _match(strings, _NUMBER)
+    numeric = match(strings, _NUMBER)
     values = np.full(len(strings), np.nan)
     values[numeric] = to_numpy(strings.filter(to_arrow(numeric)).cast(pa.float64()))
     return values
 
 
-def _match(strings: pa.Array, pattern: str) -> Mask:
+def match(strings: pa.Array, pattern: str) -> Mask:
     return to_numpy(pc.match_substring_regex(strings, pattern))
 
 

@@ -31,7 +31,10 @@ def _sections(document: Document, view: View, most: int | None) -> list[str]:
             " ".join(phrases.headline(document)),
             history.markdown(document["rebase"]["entry"], most),
         ]
-    notes = "\n".join(f"- {_quote(remark)}" for remark in remarks(document))
+    notes = "\n".join(
+        f"- {_quote(remark)}"
+        for remark in remarks(document, view.everything)[: None if most is None else most + 10]
+    )
     if "passed" not in document:
         title = f"## {count(len(document['cells']), 'cell')}"
         return [title, _cells(document, document["cells"], most), _pooled(document, most), notes]

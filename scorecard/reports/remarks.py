@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scorecard.errors import count, listing, shorten
 from scorecard.reports import Document
-from scorecard.reports.phrases import Names
+from scorecard.reports.phrases import Names, interval, movement, places_of
 
 _MOST_OF_A_KIND = 5
 _GUARDS = {"significance", "min_z", "min_lost"}
@@ -16,16 +16,17 @@ _COUNTED = {
 }
 
 
-def remarks(document: Document) -> list[str]:
+def remarks(document: Document, everything: bool = False) -> list[str]:
     cells, name = document["cells"], Names(document)
     counted = [key for key in _COUNTED if key != "added" or document.get("baseline")]
     return [
+        *_indices(document),
         *document["notes"],
         *_items(cells, name, counted),
         *_levels(cells, name),
         *_repeats(cells, name),
         *_blind_spots(cells),
-        *_classes(cells),
+        *_captions(document, name, everything),
     ]
 
 
@@ -79,12 +80,32 @@ def _blind_spots(cells: list[Document]) -> Iterator[str]:
         )
 
 
-def _classes(cells: list[Document]) -> Iterator[str]:
-    classes: dict[str, set[int]] = {}
-    for cell in cells:
-        for metric, figures in cell["metrics"].items():
-            if figures.get("classes"):
-                classes.setdefault(metric, set()).add(figures["classes"])
-    for metric, sizes in classes.items():
-        span = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
-        yield f"{metric} is the mean over {span} classes."
+def _captions(document: Document, name: Names, everything: bool) -> Iterator[str]:
+    """What a metric wants said beside its figure. Cells that share the words share a line."""
+    captions: dict[str, dict[str, list[str]]] = {}
+    in_cells = {
+        (cell["capability"], metric) for cell in document["cells"] for metric in cell["metrics"]
+    }
+    for row in document["cells"] + document["pooled"]:
+        for metric, figures in row["metrics"].items():
+            if figures["caption"] and (
+                "domain" in row or (row["capability"], metric) not in in_cells
+            ):
+                captions.setdefault(metric, {}).setdefault(figures["caption"], []).append(name(row))
+    for metric, places in captions.items():
+        shown = list(places.items())[: None if everything else _MOST_OF_A_KIND]
+        for caption, names in shown:
+            where = f" in {listing(names, 2)}" if len(places) > 1 or len(names) == 1 else ""
+            yield f"{metric}{where}: {caption}."
+        if len(shown) < len(places):
+            yield f"{metric} has {count(len(places) - len(shown), 'more note')}, which --all shows."
+
+
+def _indices(document: Document) -> Iterator[str]:
+    for index in document["indices"]:
+        span = interval(index["low"], index["high"], places_of(index))
+        yield (
+            f"The index {index['name']}, the mean of {count(index['cells'], 'cell')}: {movement(index)}"
+            + f" (95% interval {span})" * bool(span)
+            + "."
+        )

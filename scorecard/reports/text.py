@@ -35,7 +35,7 @@ def render(document: Document, view: View) -> str:
             _detectable(page, document)
     _pooled(page, document)
     page.gap()
-    for remark in remarks(document):
+    for remark in remarks(document, view.everything or "passed" not in document):
         page.say(f"Note: {remark}", "dim")
     if "passed" in document:
         _close(page, document)
@@ -65,6 +65,7 @@ def _findings(page: Page, document: Document) -> None:
             if metric["verdict"] not in ("no_evidence", "incomparable"):
                 details.insert(0, phrases.certainty(metric))
             page.say("; ".join(filter(None, details)), "dim", indent=4, hang=0)
+            page.say(metric["caption"] or "", "dim", indent=4, hang=0)
             page.say(phrases.noise(metric), indent=4, hang=0)
     if rest := rows[len(shown) :]:
         blocking = sum(row["blocks"] for row in rest)

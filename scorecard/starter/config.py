@@ -4,9 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from scorecard.config.schema import COLUMNS
 from scorecard.config.settings import load_config
 from scorecard.config.writing import flow
+from scorecard.digests import BLANK
 from scorecard.errors import InputError, count, listing
 from scorecard.items.run import Run, read_run
 from scorecard.reading.files import open_table
@@ -33,6 +36,8 @@ def write_config(path: Path, predictions: str | None) -> str:
     if predictions is not None:
         settings = _guess(predictions)
         run = read_run(predictions, load_config(settings), private=False)
+        if "metrics" not in settings and _imbalanced(run):
+            settings["metrics"] = {name: {"kind": name} for name in ("accuracy", "macro_f1")}
         relative = Path(os.path.relpath(predictions, path.parent)).as_posix()
         settings["data"] = {"predictions": relative} | settings["data"]
         found = f" for {count(len(run.items), 'item')} in {count(len(run.items.cells), 'cell')}"
@@ -60,6 +65,15 @@ def _guess(predictions: str) -> dict[str, Any]:
             )
         settings["metrics"] = {"score": {"kind": "mean", "column": "score", "better": "higher"}}
     return settings
+
+
+def _imbalanced(run: Run) -> bool:
+    """Whether there are classes, of which one is so common that accuracy would hide the others."""
+    label, prediction = run.items.label, run.plan.named.get("prediction", "prediction")
+    if label is None or not run.plan.table.has(prediction):
+        return False
+    sizes = np.unique_counts(label[label != BLANK]).counts
+    return 1 < len(sizes) <= len(label) / 10 and sizes.max() >= 3 * sizes.min()
 
 
 def _text(settings: dict[str, Any], run: Run | None) -> str:
@@ -98,5 +112,6 @@ def _text(settings: dict[str, Any], run: Run | None) -> str:
 
 def _metrics(metrics: dict[str, Any]) -> list[str]:
     if all(settings == {"kind": name} for name, settings in metrics.items()):
-        return [f"metrics: {flow(list(metrics))}"]
+        why = "   # the classes are imbalanced, which accuracy hides" * ("macro_f1" in metrics)
+        return [f"metrics: {flow(list(metrics))}{why}"]
     return ["metrics:", *(f"  {flow(name)}: {flow(each)}" for name, each in metrics.items())]

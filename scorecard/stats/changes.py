@@ -58,10 +58,12 @@ def compare(before: Sample, after: Sample, worse: int, seed: int) -> list[Change
     if support is None:
         low, high = intervals.student(delta, found.variance, found.units)
     else:
-        variance = intervals.padded(found, support, after.floor(found))
+        # One item moves a count by a whole step, but a ranking only a little.
+        step = 1 / (after.totals["n"] if after.formula.fit else support)
+        variance = intervals.padded(found, step, np.minimum(after.floor(found), support))
         low, high = np.clip(intervals.student(delta, variance, found.units), -1, 1)
     z = np.where(delta == 0, 0, worse * delta / found.error)
-    z, p = np.where((found.units > 1) & ~np.isnan(delta), (z, p), np.nan)
+    low, high, z, p = np.where(after.too_small(found) | np.isnan(delta), np.nan, (low, high, z, p))
 
     figures = by_group(before.value, delta, low, high, z, p, found.variance, test.score)
     counts = by_group(

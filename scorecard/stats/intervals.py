@@ -68,11 +68,16 @@ def effective_size(share: Floats, found: Spread, support: Floats, floor: Floats)
     measured variance is blended with that of `floor` items, which counts as one more bucket.
     """
     measured = np.where(found.carriers > 0, found.variance / (share * (1 - share)), 0)
-    blended = (found.carriers * measured + 1 / np.minimum(floor, support)) / (found.carriers + 1)
+    carriers = np.minimum(found.carriers, support)
+    blended = (carriers * measured + 1 / np.minimum(floor, support)) / (carriers + 1)
     return (Z / t_point(found.units - 1)) ** 2 / blended
 
 
-def padded(found: Spread, support: Floats, floor: Floats) -> Floats:
-    """The variance of a change in a share. No change in a sample is not proof of none."""
-    by_unit = 1 / (np.minimum(floor, support) ** 2 * (1 + found.carriers))
-    return np.nan_to_num(found.variance) + Z**2 * np.maximum(1 / support**2, by_unit)
+def padded(found: Spread, step: Floats, floor: Floats) -> Floats:
+    """The variance of a change in a share. No change in a sample is not proof of none.
+
+    `step` is what one item can do to the share. A whole unit could do 1 / `floor`, a worry that
+    fades as more units are seen to vary.
+    """
+    by_unit = 1 / (floor**2 * (1 + found.carriers))
+    return np.nan_to_num(found.variance) + Z**2 * np.maximum(step**2, by_unit)

@@ -1,0 +1,133 @@
+"""Metrics of how a score orders the items. Each takes its exact value from one sort."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from scorecard.arrays import Floats, starts, sum_by
+from scorecard.metrics.confusion import positive_labels
+from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted
+from scorecard.metrics.registry import Count, Proportion, metric
+from scorecard.metrics.rows import Rows
+
+
+class Curve:
+    """The distinct scores from the highest down, with the positives and negatives at each."""
+
+    def __init__(self, group: Totals) -> None:
+        order = group["score"].argsort()[::-1]
+        first = starts(ordered := group["score"][order])
+        self.scores, self.level = ordered[first], np.empty(len(order), np.intp)
+        self.level[order] = first.cumsum() - 1
+        self.label, weight = group["label"] == 1, group["weight"]
+        self.hits, self.alarms = (
+            sum_by(self.level, weight * side, len(self.scores))
+            for side in (self.label, ~self.label)
+        )
+        self.tp, self.fp = self.hits.cumsum(), self.alarms.cumsum()
+        self.positives, self.negatives = self.tp[-1], self.fp[-1]
+        if not (self.positives and self.negatives):
+            raise UndefinedError(f"no label is {'negative' if self.positives else 'positive'}")
+
+    def influence(self, of_positive: Floats, of_negative: Floats) -> Floats:
+        """Takes each level's effect on the value, per item of that class."""
+        effect = np.where(self.label, of_positive[self.level], of_negative[self.level])
+        return effect * (self.positives + self.negatives)
+
+
+def _ranked(rows: Rows, positive: str | None, fit: Callable[[Curve], Fit], **options: Any) -> Terms:
+    numbers = {"label": positive_labels(rows, positive), "score": rows.numbers("score")}
+    return fitted(lambda group: fit(Curve(group)), numbers, bounds=(0, 1), **options)
+
+
+@metric("higher")
+def auroc(rows: Rows, *, positive: str | None = None) -> Terms:
+    """The area under the ROC curve."""
+
+    def fit(c: Curve) -> Fit:
+        # DeLong's placements: the share of the other class that an item is ranked right against.
+        of_positive = 1 - (c.fp - c.alarms / 2) / c.negatives
+        of_negative = (c.tp - c.hits / 2) / c.positives
+        area = (c.hits * of_positive).sum() / c.positives
+        influence = c.influence(
+            (of_positive - area) / c.positives, (of_negative - area) / c.negatives
+        )
+        return Fit(area, influence, support=min(c.positives, c.negatives))
+
+    return _ranked(rows, positive, fit)
+
+
+@metric("higher")
+def auprc(rows: Rows, *, positive: str | None = None) -> Terms:
+    """Average precision."""
+
+    def fit(c: Curve) -> Fit:
+        precision = c.tp / (c.tp + c.fp)
+        area = (c.hits * precision).sum() / c.positives
+
+        def on_those_below(effect: Floats) -> Floats:
+            return (c.hits * effect / (c.tp + c.fp))[::-1].cumsum()[::-1]
+
+        of_positive = precision - area + on_those_below(1 - precision)
+        influence = c.influence(of_positive / c.positives, -on_those_below(precision) / c.positives)
+        return Fit(area, influence, support=c.positives)
+
+    return _ranked(rows, positive, fit)
+
+
+@metric("higher")
+def recall_at_fpr(
+    rows: Rows,
+    *,
+    fpr: Proportion,
+    min_false_positives: Count = 2,
+    positive: str | None = None,
+) -> Terms:
+    """The best recall among the ROC points at or under a false-positive rate."""
+
+    def fit(c: Curve) -> Fit:
+        allowed = fpr * c.negatives * (1 + 1e-12)
+        if allowed < min_false_positives:
+            needed = math.ceil(min_false_positives / fpr - 1e-9)
+            raise UndefinedError(
+                f"an FPR of {fpr:g} needs {needed:,} negatives, not {c.negatives:,.0f}"
+            )
+        recalls = np.append(0, c.tp) / c.positives
+        kept = c.fp.searchsorted(allowed, "right")
+        # The threshold is itself uncertain, and moves recall by the curve's slope around it.
+        reach = 2 * math.sqrt(allowed * (1 - fpr))
+        low, high = recalls[c.fp.searchsorted([allowed - reach, allowed + reach], "right")]
+        slope = (high - low) / (allowed + reach - max(allowed - reach, 0))
+        above = (np.arange(len(c.scores)) < kept) * 1.0
+        influence = c.influence((above - recalls[kept]) / c.positives, -slope * (above - fpr))
+        return Fit(recalls[kept], influence, support=c.positives, details=_stability(c, allowed))
+
+    return _ranked(rows, positive, fit, caption=_caption)
+
+
+def _stability(c: Curve, allowed: float) -> dict[str, Any]:
+    """Resamples the top of the negatives' ranking, where gaps between ranks are exponential."""
+    rng = np.random.default_rng(0)
+    first = rng.standard_exponential(2000)
+    barred = first + rng.standard_gamma(math.floor(allowed), 2000)
+    first_level, barred_level = (
+        c.fp.searchsorted(rank).clip(0, len(c.fp) - 1) for rank in (first, barred)
+    )
+    # The threshold is the lowest positive's score above the first negative that is not allowed.
+    level = c.tp.searchsorted(np.append(0, c.tp)[barred_level])
+    return {
+        "no_false_positive": float(((level < first_level) | (barred_level == 0)).mean()),
+        "threshold_spread": float(c.scores[level].std()),
+    }
+
+
+def _caption(figure: dict[str, Any]) -> str:
+    half = None if figure["low"] is None else (figure["high"] - figure["low"]) / 2
+    figure.update(half_width=half, unstable=half is None or half > figure["value"] / 2)
+    return (
+        f"{'unstable, ' * figure['unstable']}{'' if half is None else f'± {half:.2g}; '}"
+        f"threshold s.d. {figure['threshold_spread']:.2g}; "
+        f"no false positive in {figure['no_false_positive']:.0%} of resamples"
+    )

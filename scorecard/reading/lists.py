@@ -1,0 +1,61 @@
+"""Values that are lists: several classes, boxes or points."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scorecard.arrays import Digests, Floats, Indices, position_within, text_array, to_numpy
+from scorecard.digests import BLANK
+from scorecard.reading import values
+from scorecard.reading.records import as_text
+
+_NOT_A_LIST = 'is not a list. Write it as JSON, such as ["a", "b"] or [[0, 0, 4, 4]]'
+
+
+def parsed(column: pa.Array) -> list[list[Any] | None]:
+    rows = []
+    for row, text in enumerate(pc.utf8_trim_whitespace(values.text(column)).to_pylist()):
+        rows.append(values.parse_nested(text) if text else None)
+        if text and not isinstance(rows[-1], list):
+            raise values.BadValueError(row, _NOT_A_LIST)
+    return rows
+
+
+def class_sets(column: pa.Array) -> tuple[Indices, Digests] | None:
+    if (
+        column.type != pa.string()
+        or not to_numpy(pc.match_substring(values.text(column), "[")).any()
+    ):
+        return None
+    spellings, code = values.distinct(column)
+    members = []
+    for text in pc.utf8_trim_whitespace(spellings).to_pylist():
+        found = values.parse_nested(text) if text.startswith("[") else None
+        members.append([as_text(member) for member in found] if isinstance(found, list) else [text])
+    classes = values.classes(text_array([name for names in members for name in names]))
+    owner = np.repeat(np.arange(len(members)), [len(names) for names in members])
+    # Sorted, without blanks, and with a class that is listed twice counted once.
+    pairs = np.unique(
+        np.stack([owner.astype(np.uint64), classes], axis=1)[classes != BLANK], axis=0
+    )
+    sizes = np.bincount(pairs[:, 0].astype(np.intp), minlength=len(members))
+    row = np.repeat(np.arange(len(code)), sizes[code])
+    return row, pairs[(sizes.cumsum() - sizes)[code][row] + position_within(row), 1]
+
+
+def flattened(column: pa.Array) -> tuple[Floats, Indices, Indices]:
+    text = pc.replace_substring(values.text(column), " ", "")
+    inner = to_numpy(pc.count_substring(text, "[")).astype(np.intp) - 1
+    balanced = inner + 1 == to_numpy(pc.count_substring(text, "]"))
+    blank = values.match(text, r"^(\[\])?$")
+    values.refuse(~blank & ~(balanced & (inner >= 0)), _NOT_A_LIST)
+    pieces = pc.split_pattern(text, ",")
+    sizes = to_numpy(pc.list_value_length(pieces)).astype(np.intp)
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    try:
+        numbers = values.numbers(pc.ascii_trim(pieces.flatten(), "[]()\r\n\t"))
+    except values.BadValueError as fault:
+        raise values.BadValueError(int(owner[fault.row]), "is not a list of numbers") from None
+    return numbers[~blank[owner]], np.where(blank, 0, sizes), inner.clip(0)
