@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, Literal
 
+from scorecard.config.schema import as_list
 from scorecard.config.settings import Config, ConfigLike, load_config, proof_seed
 from scorecard.errors import InputError, LedgerError
 from scorecard.gate import documents
@@ -62,7 +63,7 @@ def check(
         scored, old = (_score(run, settings, settings.private) for run in (predictions, against))
         baseline = of_run(old)
     refuse_idle_rules(scored.config, scored.grid, baseline.grid)
-    decision = Decision(scored, baseline, _several(only))
+    decision = Decision(scored, baseline, as_list(only))
     return CheckResult(documents.of_check(decision) | {"base": standing})
 
 
@@ -108,7 +109,7 @@ def rebase(
         scored, baseline = _with_baseline(predictions, book)
     else:
         scored, baseline = _score(predictions, book.config, book.private), None
-    losses = _several(accept), _several(rename)
+    losses = as_list(accept), as_list(rename)
     return CheckResult(rebasing.sign_run(book, scored, baseline, signer, reason, *losses))
 
 
@@ -140,7 +141,3 @@ def _with_baseline(predictions: Predictions, ledger: Ledger) -> tuple[Scored, Ba
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(ledger.baseline, ledger.latest)
         return _score(predictions, ledger.config, ledger.private), loading.result()
-
-
-def _several(values: Sequence[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)

@@ -26,6 +26,10 @@ class Cell(NamedTuple):
         return self.domain is None
 
     @property
+    def pooled_figure(self) -> "Cell":
+        return Cell(None, self.capability)
+
+    @property
     def name(self) -> str:
         """Distinct for distinct cells, and valid as a pattern for this cell alone."""
         if self.domain is None:

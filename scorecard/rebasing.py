@@ -56,7 +56,8 @@ def sign_run(
 
 def sign_rules(ledger: Ledger, signer: Signer | None, reason: str) -> Document:
     """The file's thresholds and declared cells, over the baseline's own figures."""
-    previous, config = ledger.latest, ledger.config
+    previous = ledger.latest
+    config = replace(ledger.config, implied=previous.fields["config"]["metrics"])
     old, new = _measuring(Config(previous.fields["config"])), _measuring(config)
     if changed := [key for key in old if old[key] != new[key]]:
         raise InputError(

@@ -89,3 +89,74 @@ def test_the_64_published_subgroup_aucs(reference):
                 assert rows[row["subgroup"]]["auroc"]["value"] == pytest.approx(auc, abs=1e-9)
                 published += 1
     assert published == 64
+
+
+def scores(project, path):
+    done = project.run("score", path, "--format", "json")
+    assert done.code == 0, done.err
+    return {
+        (c["domain"], n): m["value"] for c in done.json["cells"] for n, m in c["metrics"].items()
+    }
+
+
+def test_lm_eval_logs(project, reference):
+    folder = reference / "harness-lm-eval"
+    for row in (row for table in tables(folder) for row in table):
+        (file,) = folder.glob(f"*/samples_{row['task']}_{row['run']}.jsonl")
+        assert project.run("score", file).refused("holds", f"states {int(row['n_reported']):,}")
+        alone = project.write(file.name, file.read_bytes())
+        name = "exact_match" + f",{row['filter']}" * (row["filter"] != "none")
+        assert scores(project, alone) == {
+            (row["task"], name): pytest.approx(float(row["recomputed"]))
+        }
+    assert scores(project, folder / "piqa-0.4.4") == {
+        ("piqa", "acc"): 0.6,
+        ("piqa", "acc_norm"): 0.8,
+    }
+    assert project.run("score", folder / "mmlu-pro-plus-pair").refused(
+        "2 runs", "14-44-39", "15-11-56"
+    )
+    assert project.run("score", folder / "math-perturbed").refused("math_rephrased_full")
+
+
+def test_inspect_logs(project, reference):
+    folder = reference / "harness-inspect"
+    for row in (row for table in tables(folder) for row in table):
+        (file,) = folder.glob(f"*/{row['path'].rpartition('/')[2]}")
+        if row["status"] != "success":
+            assert project.run("score", file).refused("cancelled")
+        elif not row["recomputed"]:
+            assert project.run("score", file).refused(
+                "no samples" if row["rows"] == "0" else "no scores"
+            )
+        else:
+            assert list(scores(project, file).values()) == [
+                pytest.approx(float(row["recomputed"]), abs=1e-4)
+            ]
+    assert project.run("score", folder / "zstd").refused("no scores")
+    project.config("data: {columns: {domain: metadata.subject}}")
+    assert scores(project, folder / "inspect_ai/mmlu-summary-choices.eval") == {
+        ("college_physics", "choice"): 0
+    }
+
+
+def test_promptfoo_logs(project, reference):
+    folder = reference / "harness-promptfoo"
+    runs = sorted(folder.glob("llmmath-*"))
+    for run, table in zip(runs, tables(folder), strict=True):
+        expected = {(row["provider"], "accuracy"): int(row["recomputed_pass"]) / 7 for row in table}
+        assert scores(project, run) == pytest.approx(expected)
+    assert project.run("check", runs[1], "--against", runs[0], "--format", "json").json[
+        "counts"
+    ] == {"new": 2, "pass": 50}
+
+
+def test_junit_logs(project, reference):
+    fail, gloo, mpi = sorted((reference / "harness-junit/horovod-2020").iterdir())
+    for file, expected in ((fail, (5, 1, 3 / 4)), (gloo, (97, 17, 1)), (mpi, (97, 1, 1))):
+        (pooled,) = project.run("score", file, "--format", "json").json["pooled"]
+        assert (
+            pooled["items"],
+            *map(pooled["metrics"]["accuracy"].get, ("unscored", "value")),
+        ) == expected
+    assert project.run("check", gloo, "--against", mpi).code == 1

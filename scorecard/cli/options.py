@@ -24,7 +24,10 @@ class Format(StrEnum):
 
 
 Predictions = Annotated[
-    str | None, Argument(help="A file, folder or glob. Default: data.predictions in the config.")
+    str | None,
+    Argument(
+        help="A file, folder or glob, or - for standard input. Default: data.predictions in the config."
+    ),
 ]
 ConfigPath = Annotated[Path | None, Option("--config", help="Default: thresholds.yaml.")]
 LedgerPath = Annotated[

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from scorecard.cells import Cell, clean_name, matches
-from scorecard.config.schema import SELECTOR
+from scorecard.config.schema import SELECTOR, as_list
 from scorecard.config.settings import Config
 from scorecard.errors import InputError, suggest
 
@@ -71,5 +71,4 @@ class Rules:
 
 
 def _patterns(rule: Rule, key: str) -> list[str]:
-    given = rule.get(key, [])
-    return [clean_name(name) for name in ([given] if isinstance(given, str) else given)]
+    return [clean_name(name) for name in as_list(rule.get(key, ()))]

@@ -3,6 +3,7 @@
 import inspect
 import types
 import typing
+from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, Literal
 
@@ -26,6 +27,10 @@ def _names(description: str) -> Schema:
     return {"description": description, "anyOf": [{"type": "string"}, several]}
 
 
+def as_list(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
 def _level(description: str) -> Schema:
     return _key("string", description, enum=list(LEVELS))
 
@@ -35,7 +40,7 @@ METRICS: Schema = {"$ref": "#/$defs/metrics"}
 
 COLUMNS = {
     "id": _key("string", "Identifies an item within its cell, so that runs can be paired."),
-    "domain": _key("string", "The grid's rows."),
+    "domain": _names("The grid's rows. With several columns, each value of each is a row."),
     "capability": _key("string", "The grid's columns."),
     "label": _key("string", "The right answer."),
     "prediction": _key("string", "The model's answer."),
@@ -146,8 +151,7 @@ def named_columns(definition: dict[str, Any]) -> set[str]:
     named = {definition[role] for role in ROLES if role in definition}
     for name, parameter in parameters(KINDS[definition["kind"]]).items():
         if parameter.annotation in (Column, Column | None, list[Column] | None):
-            given = definition.get(name, parameter.default) or []
-            named |= {given} if isinstance(given, str) else set(given)
+            named.update(as_list(definition.get(name, parameter.default) or ()))
     return named | set(definition.get("where", ()))
 
 

@@ -13,7 +13,7 @@ import yaml
 from scorecard import digests
 from scorecard.cells import DEFAULT, Cell, clean_name, level_rank
 from scorecard.config.reader import KeyPath, Reader
-from scorecard.config.schema import COLUMNS, named_columns
+from scorecard.config.schema import COLUMNS, as_list, named_columns
 from scorecard.errors import InputError
 from scorecard.reading.textfile import TextFile
 
@@ -30,6 +30,7 @@ class Config:
     folder: Path = Path()
     places: dict[KeyPath, str] = field(default_factory=dict)
     found: bool = True
+    implied: dict[str, Definition] = field(default_factory=dict)  # the metrics of a harness's log
 
     def place(self, *path: str | int) -> str:
         return self.places.get(path, self.name)
@@ -51,7 +52,7 @@ class Config:
 
     @property
     def default_metrics(self) -> dict[str, Definition]:
-        return self.settings.get("metrics", {"accuracy": {"kind": "accuracy"}})
+        return self.settings.get("metrics") or self.implied or {"accuracy": {"kind": "accuracy"}}
 
     def metrics(self, capability: str) -> dict[str, Definition]:
         """A capability's own metrics take the place of the general ones."""
@@ -81,7 +82,7 @@ class Config:
         """Every name that could matter in a header."""
         known = set(COLUMNS) - {"unit", "run"} | {"tp", "fp", "fn", "value", "items"}
         for columns in self.columns.values():
-            known |= {columns} if isinstance(columns, str) else set(columns)
+            known.update(as_list(columns))
         for metrics in [self.default_metrics, *map(self.metrics, self.capabilities)]:
             known.update(*map(named_columns, metrics.values()))
         return known

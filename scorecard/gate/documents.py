@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from scorecard.cells import Cell
+from scorecard.errors import listing
 from scorecard.gate.decision import CellResult, Decision, Judged
 from scorecard.gate.grid import Figure, Grid, Row, Scored
 from scorecard.gate.indices import indices
@@ -72,13 +73,17 @@ def _document(
 
 
 def _config_notes(scored: Scored) -> list[str]:
-    if scored.config.found:
-        return []
-    metrics = ", ".join(dict.fromkeys(n for row in scored.grid.rows.values() for n in row.figures))
-    return [
-        f"No {scored.config.name}, so the defaults apply: {metrics}, max_drop 0. "
-        "`scorecard init` writes one."
-    ]
+    config = scored.config
+    notes = list(dict.fromkeys(note for log in scored.run.plan.table.logs for note in log.notes))
+    if not config.found:
+        ways = [
+            f"{name} ({each['better']} is better)" if "better" in each else name
+            for name, each in config.default_metrics.items()
+        ]
+        notes.append(
+            f"No {config.name}, so the defaults apply: {listing(ways)}, max_drop 0. `scorecard init` writes one."
+        )
+    return notes
 
 
 def _across_domains(cells: list[Document], name: str, pooled: Document) -> Document:

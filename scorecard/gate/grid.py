@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import Digests, text_array
+from scorecard.arrays import Digests, Indices, text_array
 from scorecard.cells import NO_LEVEL, Cell, in_order, level_rank
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence
+from scorecard.items.model import Items
 from scorecard.items.plan import Metric
-from scorecard.items.run import Run, in_threads
+from scorecard.items.run import Run
 from scorecard.stats.estimates import Estimate, estimate
 from scorecard.stats.sample import Grouping, Sample
+from scorecard.threads import in_threads
 
 
 @dataclass
@@ -54,18 +56,29 @@ class Level:
         self.run, self.pooled = run, pooled
         self.cells = sorted({self.holding(cell) for cell in items.cells})
         self.index = {cell: number for number, cell in enumerate(self.cells)}
-        self.of_cell = np.array([self.index[self.holding(cell)] for cell in items.cells], np.intp)
-        group, unit = items.cell, items.units
-        if pooled:
-            group = self.of_cell[items.cell]
+        group, unit = self.groups_of(items), items.units
         if pooled and items.unit is None:
             # Ids are unique only within a cell.
             unit = unit ^ digests.of_texts(text_array([c.name for c in items.cells]))[items.cell]
-        self.grouping = Grouping(items, group, len(self.cells), unit)
+        self.grouping = Grouping(
+            items, group, len(self.cells) + (pooled and items.copy is not None), unit
+        )
         self.samples: dict[str, Sample] = {}
 
     def holding(self, cell: Cell) -> Cell:
-        return Cell(None, cell.capability) if self.pooled else cell
+        return cell.pooled_figure if self.pooled else cell
+
+    def groups_of(self, items: Items) -> Indices:
+        """An item that belongs to none of `cells` goes to a group past the last."""
+        if not self.pooled and items.cells == self.cells:
+            return items.cell
+        none = len(self.cells)
+        group = np.array([self.index.get(self.holding(cell), none) for cell in items.cells])[
+            items.cell
+        ]
+        return (
+            np.where(items.copy, none, group) if self.pooled and items.copy is not None else group
+        )
 
     def metrics(self, cell: Cell) -> dict[str, Metric]:
         plan = self.run.plan
@@ -106,23 +119,22 @@ class Scored:
     def _score_level(self, pooled: bool) -> tuple[Level, dict[Cell, Row]]:
         level, items = Level(self.run, pooled), self.run.items
         members: list[list[int]] = [[] for _ in level.cells]
-        for index, group in enumerate(level.of_cell.tolist()):
-            members[group].append(index)
-        sizes = np.diff(items.bounds())
+        for index, cell in enumerate(items.cells):
+            members[level.index[level.holding(cell)]].append(index)
+        sizes = np.bincount(level.grouping.group).tolist()
         estimates: dict[str, list[Estimate]] = {}
         rows, counts = {}, self.run.remarks.counts
         for group, (cell, inside) in enumerate(zip(level.cells, members, strict=True)):
             evidence = min((self._evidence[i] for i in inside), key=lambda e: level_rank(e.level))
-            row = Row(Evidence(evidence.level) if pooled else evidence, int(sizes[inside].sum()))
+            row = Row(Evidence(evidence.level) if pooled else evidence, sizes[group])
             for name, metric in level.metrics(cell).items():
                 key = metric.key
                 if key not in estimates:
                     estimates[key] = estimate(level.sample(metric))
                 population = digests.sha256(self._populations[key][inside].sum().tobytes())[:16]
-                unscored, blank = (
-                    sum(counts[what, key, items.cells[i]] for i in inside)
-                    for what in ("unscored", "blank")
-                )
+                if counts["not logged", key, cell] and not estimates[key][group].scored:
+                    continue
+                unscored, blank = (counts[what, key, cell] for what in ("unscored", "blank"))
                 row.figures[name] = Figure(estimates[key][group], key, population, unscored, blank)
                 row.items = max(
                     row.items, estimates[key][group].scored
@@ -135,7 +147,7 @@ def under_rules(filled: dict[Cell, Row], config: Config) -> dict[Cell, Row]:
     """Adds the declared cells that are empty, and marks the figures that count as evidence."""
     rows, rules = dict(filled), Rules(config, "thresholds")
     declared = config.declared({cell for cell in rows if not cell.pooled})
-    for cell in declared | {Cell(None, cell.capability) for cell in declared}:
+    for cell in declared | {cell.pooled_figure for cell in declared}:
         rows.setdefault(cell, Row(figures={name: Figure() for name in config.metrics_in(cell)}))
     for cell, row in rows.items():
         for name, figure in row.figures.items():

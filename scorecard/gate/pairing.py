@@ -1,20 +1,21 @@
 """Pairs a run with its baseline item by item, and measures each change on what they share."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import Array, Floats, Indices, sum_by
+from scorecard.arrays import Array, Indices, sum_by
 from scorecard.cells import Cell, level_rank
 from scorecard.errors import listing
 from scorecard.gate.baseline import Baseline
 from scorecard.gate.grid import Figure, Level, Row, Scored
 from scorecard.items.model import Items
 from scorecard.items.plan import Metric
-from scorecard.items.run import in_threads
 from scorecard.stats.changes import Change, compare, compare_unpaired
 from scorecard.stats.sample import Sample
+from scorecard.threads import in_threads
 
 
 @dataclass
@@ -92,7 +93,7 @@ class Pairing:
         levels = self.scored.levels
         for level in levels:
             added = np.bincount(level.grouping.group[fresh], minlength=len(level.cells))
-            self.added |= dict(zip(level.cells, added.tolist(), strict=True))
+            self.added |= dict(zip(level.cells, added.tolist(), strict=False))
         if self.obstacle:
             return
         metrics = {m.key: m for cell in levels[1].cells for m in levels[1].metrics(cell).values()}
@@ -119,7 +120,7 @@ class Pairing:
             "relabelled": was * (found & ~kept),
             "unscored": (was - still).clip(0) * kept,
         }
-        by_cell = {cause: sum_by(old.cell, lost, len(old.cells)) for cause, lost in missing.items()}
+        missing = {cause: lost for cause, lost in missing.items() if lost.any()}
 
         new_index = np.where(kept & (was > 0) & (still > 0), partner, -1)
         shared = np.full(len(new) + 1, -1)
@@ -138,8 +139,9 @@ class Pairing:
                 metric.worse,
                 self.scored.grid.seed,
             )
-            counts = _by_group(level, old.cells, by_cell)
-            for cell, change, lost in zip(level.cells, changes, counts, strict=True):
+            for cell, change, lost in zip(
+                level.cells, changes, _by_group(level, old, missing), strict=False
+            ):
                 measured[cell, metric.key] = change, lost
         return measured
 
@@ -171,22 +173,29 @@ def _coverage(items: Items, key: str) -> Array:
     return scored if items.runs is None else scored / items.runs
 
 
-def _by_group(level: Level, cells: list[Cell], by_cell: dict[str, Floats]) -> list[dict[str, int]]:
+def _by_group(level: Level, old: Items, missing: dict[str, Array]) -> list[dict[str, int]]:
     groups = len(level.cells)
-    group = np.array([level.index.get(level.holding(cell), groups) for cell in cells], np.intp)
+    group = level.groups_of(old) if missing else old.cell
     totals = {
-        cause: np.ceil(sum_by(group, lost, groups + 1) - 1e-4).astype(int).tolist()
-        for cause, lost in by_cell.items()
+        cause: np.ceil(sum_by(group, lost, groups) - 1e-4).astype(int).tolist()
+        for cause, lost in missing.items()
     }
     return [{c: lost[g] for c, lost in totals.items() if lost[g]} for g in range(groups)]
 
 
-def _setup_change(old: dict[str, object], new: dict[str, object]) -> str | None:
+def _setup_change(old: dict[str, Any], new: dict[str, Any]) -> str | None:
     if old["labels"] != new["labels"]:
         return f"data.labels was {'added' if new['labels'] else 'removed'}"
-    for key, what in (("protocol", "the protocol"), ("columns", "a role's column")):
-        if old[key] != new[key]:
-            return f"{what} changed: {_differences(old[key], new[key])}"
+    # A task that only one run has is a new or a vanished cell, and changes nothing for the others.
+    shared = old["tasks"].keys() & new["tasks"].keys()
+    tasks = [{task: setup["tasks"][task] for task in shared} for setup in (old, new)]
+    for what, (before, after) in (
+        ("the protocol", (old["protocol"], new["protocol"])),
+        ("the protocol", tasks),
+        ("a role's column", (old["columns"], new["columns"])),
+    ):
+        if before != after:
+            return f"{what} changed: {_differences(before, after)}"
     return None
 
 

@@ -38,6 +38,11 @@ def by_id(rows: Items, place: Callable[[int], str]) -> Items:
             refuse(
                 ~first & starts(values[order]), f"one id with two {role}s", "Make its runs agree."
             )
+    if first.all():  # one run each, so the exact methods for independent items apply
+        rows.runs = None
+        for outcome in rows.outcomes.values():
+            outcome.run = None
+        return _gathered(rows, order, first)
     items = _gathered(rows, order, first)
     items.runs = np.diff(np.flatnonzero(first), append=len(first)).astype(np.int32)
     return items
@@ -45,7 +50,7 @@ def by_id(rows: Items, place: Callable[[int], str]) -> Items:
 
 def by_content(rows: Items) -> Items:
     """With no ids, an item is its position in an order that the rows' own order does not affect."""
-    keys = [key for key in (rows.id, rows.label, rows.cell) if key is not None]
+    keys = [key for key in (rows.copy, rows.id, rows.label, rows.cell) if key is not None]
     items = _gathered(rows, np.lexsort(keys), np.ones(len(rows), np.bool_))
     items.id = digests.mix(position_within(items.cell))
     return items

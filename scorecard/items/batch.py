@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import Array, Digests, Indices, compact, text_array
-from scorecard.cells import DEFAULT, Cell, clean_name
-from scorecard.errors import InputError
+from scorecard.arrays import Array, Digests, Indices, text_array
+from scorecard.cells import Cell
 from scorecard.items.model import Items, Outcome
+from scorecard.items.placing import place
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
 from scorecard.metrics.forms import Terms
 from scorecard.metrics.rows import Rows
 from scorecard.reading import values
+from scorecard.reading.source import column_key
 from scorecard.reading.table import Batch
-
-MAX_CELLS = 20_000
 
 
 @dataclass
@@ -25,7 +24,7 @@ class Remarks:
 
     content: int = 0  # a sum of row digests, so order plays no part
     synthetic: set[Cell] = field(default_factory=set)
-    # By ("unscored" or "blank", metric key, cell).
+    # By ("unscored", "blank" or "not logged", metric key, cell).
     counts: Counter[tuple[str, str, Cell]] = field(default_factory=Counter)
 
     def add(self, other: "Remarks") -> None:
@@ -34,16 +33,18 @@ class Remarks:
         self.counts.update(other.counts)
 
 
-def itemise(batch: Batch, plan: Plan) -> tuple[Items, Remarks]:
+def itemise(batch: Batch, plan: Plan) -> tuple[Indices, Items, Remarks]:
+    """Also returns the row of the source that each item came from."""
+    cells, cell, row, copy = place(Rows(batch, plan.roles), plan)
+    batch = batch if row is None else batch.take(row)
     rows, remarks = Rows(batch, plan.roles), Remarks()
-    cells, cell = _cells(rows, plan)
     label = rows.classes("label") if "label" in plan.roles else None
     item_id = _identifiers(rows, "id") if "id" in plan.roles else None
     unit = _identifiers(rows, "unit") if "unit" in plan.roles else None
     run = _identifiers(rows, "run") if "run" in plan.roles else None
     if plan.file_is_run:
         run = np.full(len(rows), digests.of_text(str(plan.table.sources.index(batch.source))))
-    items = Items(cells, cell, np.zeros(0, np.uint64), label, unit, run)
+    items = Items(cells, cell, np.zeros(0, np.uint64), label, unit, run, copy)
 
     names = digests.of_texts(text_array([c.name for c in cells]))
     content = names[cell]
@@ -59,14 +60,21 @@ def itemise(batch: Batch, plan: Plan) -> tuple[Items, Remarks]:
     for capability in sorted({c.capability for c in cells}):
         for metric in plan.metrics(capability).values():
             users.setdefault(metric.key, (metric, set()))[1].add(capability)
+    logged = set(map(column_key, batch.source.header))
     for key, (metric, capabilities) in sorted(users.items()):
         using = np.array([c.capability in capabilities for c in cells])
+        if batch.source.is_log and not logged & set(metric.columns.values()):
+            # Tasks in one run have different scores. One that a task never had is not missing.
+            using[:] = False
+            remarks.counts.update(
+                ("not logged", key, each) for c in cells for each in (c, c.pooled_figure)
+            )
         items.outcomes[key] = _outcome(metric, rows, using[cell], items, content, remarks)
 
     remarks.content = int(digests.mix(content).sum())
     # With no ids, its content is all that tells a row from another.
     items.id = content if item_id is None else item_id
-    return items, remarks
+    return batch.row, items, remarks
 
 
 def _outcome(
@@ -94,10 +102,14 @@ def _outcome(
     if "prediction" in rows.read:
         noted["blank"] = scored & (rows.read["prediction"] == digests.BLANK)
     for what, mask in noted.items():
-        for index, number in zip(
-            *np.unique(items.cell[row[mask]], return_counts=True), strict=True
-        ):
-            remarks.counts[what, metric.key, items.cells[index]] = int(number)
+        marked = row[mask]
+        once = marked if items.copy is None else marked[~items.copy[marked]]
+        for pooled, found in enumerate((marked, once)):
+            for index, number in zip(*np.unique_counts(items.cell[found]), strict=True):
+                cell = items.cells[index]
+                remarks.counts[what, metric.key, cell.pooled_figure if pooled else cell] += int(
+                    number
+                )
     if items.runs is not None:
         outcome.run = items.runs[row[outcome.item]]
     return outcome if len(row) == len(content) else outcome.moved(row)
@@ -133,36 +145,3 @@ def _identifiers(rows: Rows, role: str) -> Digests:
     found = rows.convert(role, values.ids)
     rows.refuse(role, found == digests.BLANK, f"is blank. Give every row its {role}")
     return found
-
-
-def _cells(rows: Rows, plan: Plan) -> tuple[list[Cell], Indices]:
-    domains, domain = _names(rows, plan, "domain")
-    capabilities, capability = _names(rows, plan, "capability")
-    width = len(capabilities)
-    pairs, cell = compact(domain * width + capability, len(domains) * width)
-    refuse_too_many(len(pairs), plan)
-
-    return [
-        Cell(domains[pair // width], capabilities[pair % width]) for pair in pairs.tolist()
-    ], cell
-
-
-def _names(rows: Rows, plan: Plan, role: str) -> tuple[list[str], Indices]:
-    if role not in plan.roles:
-        return [DEFAULT], np.zeros(len(rows), np.intp)
-    spellings, code = rows.convert(role, values.distinct)
-    refuse_too_many(len(spellings), plan)
-    names: dict[str, int] = {}
-    number = [names.setdefault(clean_name(text), len(names)) for text in spellings.to_pylist()]
-    return list(names), np.array(number, np.intp)[code]
-
-
-def refuse_too_many(cells: int, plan: Plan) -> None:
-    if cells > MAX_CELLS:
-        axes = " and ".join(
-            f'"{plan.roles[r]}"' for r in ("domain", "capability") if r in plan.roles
-        )
-        raise InputError(
-            f"{plan.table.name} has over {MAX_CELLS:,} cells, by {axes}. Is an id given as the "
-            "domain? Name a column that groups items in data: {columns: {domain: YOURS}}."
-        )

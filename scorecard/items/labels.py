@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from scorecard import digests
 from scorecard.arrays import Digests, Indices, position_within, text_array, to_arrow
+from scorecard.config.schema import as_list
 from scorecard.config.settings import Config
 from scorecard.errors import InputError
 from scorecard.reading import values
@@ -62,7 +63,11 @@ class _Joined(Source):
         self.decimal_comma = any(s.decimal_comma for s in labels.sources + predictions.sources)
 
         def columns(*roles: str) -> list[str]:
-            return [column_key(config.columns.get(role, role)) for role in roles]
+            return [
+                column_key(name)
+                for role in roles
+                for name in as_list(config.columns.get(role, role))
+            ]
 
         self.id, *self.cell = columns("id", "domain", "capability")
         for table in (labels, predictions):

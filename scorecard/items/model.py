@@ -89,9 +89,11 @@ class Items:
     unit: Digests | None = None
     # With repeats: how many runs each item has; or, until arranged, which run each row is.
     runs: Array | None = None
+    # An item in several domains has a row in each. This marks all but one, for the pooled figure.
+    copy: Mask | None = None
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 
-    COLUMNS = ("id", "label", "unit", "runs")
+    COLUMNS = ("id", "label", "unit", "runs", "copy")
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -122,6 +124,11 @@ class Items:
                 entries.setdefault(key, []).append(replace(outcome, item=outcome.item + start))
             start += len(part)
         outcomes = {key: Outcome.concatenate(pieces) for key, pieces in entries.items()}
+        if any(part.copy is not None for part in parts):
+            parts = [
+                p if p.copy is not None else replace(p, copy=np.zeros(len(p), np.bool_))
+                for p in parts
+            ]
         columns = {name: _join(parts, name) for name in Items.COLUMNS}
         return Items(cells, np.concatenate(cell), outcomes=outcomes, **columns)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from scorecard import digests
 from scorecard.arrays import Mask, text_array
-from scorecard.config.schema import COLUMNS, parameters
+from scorecard.config.schema import COLUMNS, as_list, parameters
 from scorecard.config.settings import Config, Definition
 from scorecard.errors import InputError, ScorecardError
 from scorecard.metrics import forms
@@ -84,8 +84,7 @@ def evaluate(settings: Definition, rows: Rows) -> Terms:
 def wanted_rows(settings: Definition, rows: Rows) -> Mask:
     wanted = np.ones(len(rows), np.bool_)
     for column, values in settings.get("where", {}).items():
-        names = [values] if isinstance(values, str) else values
-        wanted &= np.isin(rows.classes(column), [class_of(name) for name in names])
+        wanted &= np.isin(rows.classes(column), [class_of(name) for name in as_list(values)])
     return wanted
 
 
@@ -96,8 +95,16 @@ class Plan:
         self.file_is_run = self.named.get("run") == "file" and not table.has("file")
         if self.file_is_run:
             del self.named["run"]
-        for role, column in self.named.items():
-            table.require(column, f"It is named as {role} in {config.place('data', 'columns')}.")
+        if implied := [log.run_column for log in table.logs if log.run_column]:
+            self.named = {"run": implied[0]} | self.named if not self.file_is_run else self.named
+        for role, columns in self.named.items():
+            for column in as_list(columns):
+                table.require(
+                    column, f"It is named as {role} in {config.place('data', 'columns')}."
+                )
+        several = self.named.get("domain", ["domain"] * table.has("domain"))
+        self.domains = sorted(set(map(column_key, as_list(several))))
+        self.named |= {"domain": ", ".join(self.domains)} if self.domains else {}
         self.roles = {
             role: column_key(self.named.get(role, role))
             for role in _IDENTITY
@@ -129,16 +136,22 @@ class Plan:
         return self._metrics.get(own, {})
 
     @property
+    def all_metrics(self) -> list[Metric]:
+        return [metric for named in self._metrics.values() for metric in named.values()]
+
+    @property
     def columns(self) -> set[str]:
-        metrics = [metric for named in self._metrics.values() for metric in named.values()]
-        return set(self.roles.values()).union(*(metric.columns.values() for metric in metrics))
+        roles = {column for role, column in self.roles.items() if role != "domain"}
+        return roles.union(self.domains, *(metric.columns.values() for metric in self.all_metrics))
 
     @property
     def setup(self) -> dict[str, Any]:
         """What must be the same in two runs for any of their cells to be comparable."""
         columns = {k: v for k, v in self.roles.items() if k not in ("run", "synthetic")}
         protocol = self.config.data.get("protocol", {})
-        return {"protocol": protocol, "columns": columns, "labels": "labels" in self.config.data}
+        tasks = {task: each for log in self.table.logs for task, each in log.protocol.items()}
+        labels = "labels" in self.config.data
+        return {"protocol": protocol, "tasks": tasks, "columns": columns, "labels": labels}
 
     def _bind(self, name: str, settings: Definition) -> Metric:
         """Runs the metric on no rows, to learn which columns it reads."""

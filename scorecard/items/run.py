@@ -1,28 +1,25 @@
 """Reads a whole run into items."""
 
-import os
 import unicodedata
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any
 
-from scorecard.arrays import Indices
+from scorecard.arrays import Indices, to_arrow
 from scorecard.config.settings import Config
 from scorecard.errors import InputError
 from scorecard.items.arranging import by_content, by_id
-from scorecard.items.batch import Remarks, itemise, refuse_too_many
+from scorecard.items.batch import Remarks, itemise
 from scorecard.items.labels import with_labels
 from scorecard.items.model import Items
+from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.reading.files import open_table
 from scorecard.reading.source import HeaderGrewError, Source
 from scorecard.reading.table import Batch, Table
+from scorecard.threads import in_threads
 
-A = TypeVar("A")
-B = TypeVar("B")
-_THREADS = min(os.cpu_count() or 1, 8)
+MAX_CLASSES = 100_000
+_TELLING_CELLS = 50
 
 
 @dataclass
@@ -44,7 +41,8 @@ def read_run(predictions: Any, config: Config, private: bool) -> Run:
                 f"{config.name} as data: {{predictions: PATH}}."
             )
         predictions = config.path(config.data["predictions"])
-    files = open_table(predictions, config.known_columns())
+    files = open_table(predictions, config.known_columns(), config.columns.get("run") == "file")
+    config = replace(config, implied=files.metrics)
     while True:
         table = with_labels(files, config) if "labels" in config.data else files
         for source in table.sources:
@@ -53,15 +51,22 @@ def read_run(predictions: Any, config: Config, private: bool) -> Run:
             return _read(table, config)
         except HeaderGrewError:
             continue
+        except RecursionError:
+            raise InputError(
+                f"{table.name} has a value that is nested too deeply. Flatten it."
+            ) from None
 
 
 def _read(table: Table, config: Config) -> Run:
+    if not table.header:
+        raise _no_rows(table)
     plan, remarks = Plan(config, table), Remarks()
     parts: list[Items] = []
     origins: list[tuple[Source, Indices]] = []
 
     def work(batch: Batch) -> tuple[tuple[Source, Indices], Items, Remarks]:
-        return (batch.source, batch.row), *itemise(batch, plan)
+        rows, items, noticed = itemise(batch, plan)
+        return (batch.source, rows), items, noticed
 
     batches = table.batches(plan.columns, optional=[plan.roles.get("synthetic", "")])
     cells = set()
@@ -72,7 +77,7 @@ def _read(table: Table, config: Config) -> Run:
         cells.update(part.cells)
         refuse_too_many(len(cells), plan)
     if not parts:
-        raise InputError(f"{table.name} has no rows. Check that the evaluation wrote its results.")
+        raise _no_rows(table)
 
     def place(row: int) -> str:
         for source, rows in origins:
@@ -84,19 +89,35 @@ def _read(table: Table, config: Config) -> Run:
     items = Items.concatenate(parts)
     parts.clear()
     _refuse_twin_names(items, table.name)
+    _refuse_ids_as_domains(items, plan)
+    _refuse_too_many_classes(items, table.name)
     return Run(plan, by_id(items, place) if "id" in plan.roles else by_content(items), remarks)
 
 
-def in_threads(work: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
-    """Like `map`, a few inputs ahead. NumPy and Arrow release the GIL."""
-    with ThreadPoolExecutor(_THREADS) as pool:
-        pending: deque[Future[B]] = deque()
-        for each in inputs:
-            pending.append(pool.submit(work, each))
-            if len(pending) > _THREADS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+def _no_rows(table: Table) -> InputError:
+    return InputError(f"{table.name} has no rows. Check that the evaluation wrote its results.")
+
+
+def _refuse_ids_as_domains(items: Items, plan: Plan) -> None:
+    roles = plan.roles
+    summaries = any(metric.formula.stated for metric in plan.all_metrics)
+    one_each = len({cell.domain for cell in items.cells}) == len(items) >= _TELLING_CELLS
+    same = "domain" in roles and roles["domain"] == roles.get("id")
+    if (same or one_each) and not (summaries or plan.table.logs):
+        raise InputError(
+            f'In {plan.table.name}, the domain column "{roles.get("domain")}" is an id: every item '
+            "would be a cell of its own. Name a column that groups items in "
+            "data: {columns: {domain: YOURS}}."
+        )
+
+
+def _refuse_too_many_classes(items: Items, file: str) -> None:
+    for classes in (outcome.classes for outcome in items.outcomes.values()):
+        if classes is not None and len(classes) > MAX_CLASSES < len(to_arrow(classes).unique()):
+            raise InputError(
+                f"{file} has over {MAX_CLASSES:,} classes in its labels and predictions. If they "
+                "are free text or measurements, use token_f1 or mae."
+            )
 
 
 def _refuse_twin_names(items: Items, file: str) -> None:

@@ -30,7 +30,13 @@ def file_name(digest: str) -> str:
 def encode(items: Items, stored: Pins) -> tuple[Pins, dict[str, bytes]]:
     """The pins, and the new files by name. A part that `stored` already holds is not written again."""
     parts: dict[str, dict[str, Any]] = {
-        "items": {"cell": items.cell, "id": items.id, "label": items.label, "unit": items.unit}
+        "items": {
+            "cell": items.cell,
+            "id": items.id,
+            "label": items.label,
+            "unit": items.unit,
+            "copy": items.copy,
+        }
     }
     if items.runs is not None:
         parts["runs"] = {"runs": items.runs}

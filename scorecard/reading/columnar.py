@@ -20,17 +20,21 @@ class Parquet(Source):
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
         try:
-            self.header = pyarrow.parquet.read_metadata(path).schema.to_arrow_schema().names
+            schema = pyarrow.parquet.read_metadata(path).schema.to_arrow_schema()
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise self._damaged(error) from None
-        refuse_repeats(self.header, name)
+        refuse_repeats(schema.names, name)
+        self._paths = {".".join(steps): steps for steps in reversed(list(_paths(schema)))}
+        self.header = list(reversed(self._paths))
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
         try:
             with pyarrow.parquet.ParquetFile(self.path, page_checksum_verification=True) as file:
-                for batch in file.iter_batches(BATCH_ROWS, columns=names):
+                for batch in file.iter_batches(
+                    BATCH_ROWS, columns=list({self._paths[n][0] for n in names})
+                ):
                     batch.validate(full=True)
-                    yield {name: _simple(batch[name]) for name in names}
+                    yield {name: _simple(_follow(batch, self._paths[name])) for name in names}
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise self._damaged(error) from None
 
@@ -53,6 +57,20 @@ class Frame(Source):
         for start in range(0, len(self.frame), BATCH_ROWS):
             rows = self.frame.iloc[start : start + BATCH_ROWS]
             yield {name: _from_series(rows.iloc[:, self.header.index(name)]) for name in names}
+
+
+def _paths(fields: Any, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    for field in fields:
+        yield (*above, field.name)
+        if pa.types.is_struct(field.type):
+            yield from _paths(field.type, (*above, field.name))
+
+
+def _follow(batch: pa.RecordBatch, steps: tuple[str, ...]) -> pa.Array:
+    column = batch[steps[0]]
+    for step in steps[1:]:
+        column = column.flatten()[column.type.get_field_index(step)]
+    return column
 
 
 def _from_series(series: Any) -> pa.Array:

@@ -2,9 +2,10 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
@@ -12,10 +13,22 @@ from scorecard.errors import InputError
 from scorecard.reading.records import Record, field, field_names, parse_json, to_columns
 from scorecard.reading.source import Columns, HeaderGrewError, Source, column_key
 from scorecard.reading.textfile import TextFile
+from scorecard.threads import in_threads
 
 _BLOCK = 4 << 20
 _SAMPLE = 100
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+
+
+def parse_lines(lines: Iterable[bytes], name: str, first_line: int = 1) -> Iterator[Record]:
+    for line, text in enumerate(lines, first_line):
+        if text := text.removeprefix(codecs.BOM_UTF8).rstrip():
+            record = parse_json(text, name, line)
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{name}, line {line}: not a JSON object. Write one object a line."
+                )
+            yield record
 
 
 class JsonLines(Source):
@@ -26,10 +39,16 @@ class JsonLines(Source):
         self.header = field_names(islice(self._parse(next(self._blocks(), b""), 1), _SAMPLE))
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
+        def parse(numbered: tuple[bytes, int]) -> Columns:
+            return self._by_arrow(*numbered, names) or self._by_python(*numbered, names)
+
+        return in_threads(parse, self._numbered_blocks())
+
+    def _numbered_blocks(self) -> Iterator[tuple[bytes, int]]:
         line = 1
         for block in self._blocks():
-            yield self._by_arrow(block, line, names) or self._by_python(block, line, names)
-            line += block.count(b"\n")
+            yield block, line
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
     def place(self, row: int, column: str = "") -> str:
         with self.file.path.open("rb") as file:
@@ -42,14 +61,7 @@ class JsonLines(Source):
                 yield block.removeprefix(codecs.BOM_UTF8)
 
     def _parse(self, block: bytes, first_line: int) -> Iterator[Record]:
-        for line, text in enumerate(io.BytesIO(block), first_line):
-            if text.strip():
-                record = parse_json(text.rstrip(), self.name, line)
-                if not isinstance(record, dict):
-                    raise InputError(
-                        f"{self.name}, line {line}: not a JSON object. Write one object a line."
-                    )
-                yield record
+        return parse_lines(io.BytesIO(block), self.name, first_line)
 
     def _unseen(self) -> set[str]:
         return self.known - set(map(column_key, self.header))
@@ -78,7 +90,7 @@ class JsonLines(Source):
         if unseen := self._unseen():
             late = [name for name in field_names(records) if column_key(name) in unseen]
             if late:
-                self.header += late
+                self.header = list(dict.fromkeys([*self.header, *late]))
                 raise HeaderGrewError
         return to_columns(records, names)
 

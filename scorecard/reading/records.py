@@ -6,11 +6,25 @@ from typing import Any
 
 from scorecard.arrays import text_array
 from scorecard.errors import InputError
-from scorecard.reading.source import Columns
+from scorecard.reading.source import Columns, Source
 
 Record = dict[str, Any]
-MAX_DEPTH = 100
 _PATH_DEPTH = 8
+_BATCH_ROWS = 1 << 15
+
+
+class Records(Source):
+    sparse = True
+
+    def __init__(self, name: str, records: list[Record]) -> None:
+        self.name, self.records, self.header = name, records, field_names(records)
+
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        for start in range(0, len(self.records), _BATCH_ROWS):
+            yield to_columns(self.records[start : start + _BATCH_ROWS], names)
+
+    def place(self, row: int, column: str = "") -> str:
+        return f"{self.name}, record {row + 1}"
 
 
 def parse_json(content: bytes | str, name: str, line: int = 1) -> Any:
@@ -20,7 +34,7 @@ def parse_json(content: bytes | str, name: str, line: int = 1) -> Any:
     except json.JSONDecodeError as error:
         line, cause = line + error.lineno - 1, f"not valid JSON ({error.msg.removesuffix(' at')})"
     except RecursionError:
-        cause = f"nested more than {MAX_DEPTH} levels deep"
+        cause = "nested too deeply"
     except ValueError as error:
         cause = str(error)
     raise InputError(

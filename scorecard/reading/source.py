@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pyarrow as pa
+
+from scorecard.errors import InputError
 
 Columns = dict[str, pa.Array]
 
@@ -18,6 +21,10 @@ class HeaderGrewError(Exception):
     """A record far into a file has a field that matters. The caller starts over."""
 
 
+class NotResultsError(InputError):
+    """A well-formed file of some other kind. In a folder, it is passed over."""
+
+
 class Source:
     """One table. Its columns are text, numbers or booleans; lists and objects are JSON text."""
 
@@ -28,6 +35,14 @@ class Source:
     decimal_comma = False
     # Error messages reach CI logs, so they quote no value of private data.
     private = False
+    scratch: object = None  # keeps its temporary files
+
+    # What a harness's log says about itself.
+    is_log = False
+    metrics: Mapping[str, dict[str, Any]] = {}
+    protocol: Mapping[str, dict[str, str]] = {}  # by task
+    run_column: str | None = None
+    notes: tuple[str, ...] = ()
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +40,14 @@ class Table:
     def header(self) -> list[str]:
         return list(dict.fromkeys(name for source in self.sources for name in source.header))
 
+    @property
+    def logs(self) -> list[Source]:
+        return [source for source in self.sources if source.is_log]
+
+    @property
+    def metrics(self) -> dict[str, dict[str, Any]]:
+        return {name: each for log in self.logs for name, each in log.metrics.items()}
+
     def has(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.header)
 
@@ -54,6 +63,8 @@ class Table:
 
 
 def _batches(source: Source, keys: list[str], optional: set[str]) -> Iterator[Batch]:
+    if not source.header:
+        return
     names = {key: name for key in keys if (name := _header_name(source, key))}
     for key in keys:
         if key not in names and key not in optional and not (source.sparse and names):

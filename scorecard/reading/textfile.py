@@ -33,7 +33,8 @@ class TextFile:
         encoding = detect_encoding(sample)
         if encoding.startswith("utf-8"):
             return
-        copy = scratch_file(self)
+        self._scratch = Scratch()
+        copy = self._scratch.file()
         try:
             with (
                 self.path.open(encoding=encoding, newline="") as original,
@@ -54,8 +55,10 @@ def detect_encoding(sample: bytes) -> str:
     return (found["encoding"] or "utf-8").lower()
 
 
-def scratch_file(owner: object) -> Path:
-    """A private temporary file that lives as long as `owner`."""
-    folder = tempfile.mkdtemp(prefix="scorecard-")
-    weakref.finalize(owner, shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder, "copy")
+class Scratch:
+    """Private temporary files, which are removed along with this object."""
+
+    def file(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="scorecard-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder, "copy")

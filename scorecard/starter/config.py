@@ -12,7 +12,7 @@ from scorecard.config.writing import flow
 from scorecard.digests import BLANK
 from scorecard.errors import InputError, count, listing
 from scorecard.items.run import Run, read_run
-from scorecard.reading.files import open_table
+from scorecard.reading.files import STANDARD_INPUT, open_table
 from scorecard.reading.source import column_key
 
 _MOST_DECLARED = 60
@@ -34,9 +34,13 @@ def write_config(path: Path, predictions: str | None) -> str:
     settings: dict[str, Any] = {"data": {"predictions": "out/predictions.csv"}}
     run, found = None, ""
     if predictions is not None:
+        if predictions == STANDARD_INPUT:
+            raise InputError(
+                "init writes the predictions' path into the config, so it needs a file."
+            )
         settings = _guess(predictions)
         run = read_run(predictions, load_config(settings), private=False)
-        if "metrics" not in settings and _imbalanced(run):
+        if "metrics" not in settings and not run.plan.table.logs and _imbalanced(run):
             settings["metrics"] = {name: {"kind": name} for name in ("accuracy", "macro_f1")}
         relative = Path(os.path.relpath(predictions, path.parent)).as_posix()
         settings["data"] = {"predictions": relative} | settings["data"]
@@ -49,6 +53,8 @@ def write_config(path: Path, predictions: str | None) -> str:
 
 def _guess(predictions: str) -> dict[str, Any]:
     table = open_table(predictions, {*COLUMNS, *" ".join(_SYNONYMS.values()).split()})
+    if table.logs:
+        return {"data": {}} | ({"metrics": table.metrics} if table.metrics else {})
     header = {column_key(name): name for name in table.header}
     columns = {}
     for role, synonyms in _SYNONYMS.items():

@@ -25,6 +25,7 @@ class Change:
     high: float | None = None
     z: float | None = None  # infinite for a change with no variance
     p: float | None = None
+    p_bound: float | None = None
     variance: float | None = None
     score: float | None = None  # on the scale of `null`
     support: float | None = None  # for a share: how many items it is of
@@ -44,7 +45,7 @@ def compare(before: Sample, after: Sample, worse: int, seed: int) -> list[Change
     delta = np.where(abs(delta) <= 1e-12 * scale, 0, delta)
     found = intervals.spread(buckets, after.resamples - before.resamples, after.occupied, scale)
     test = permute(buckets, worse * _effects(before, after, seed), seed)
-    p, units, lost, gained = test.p, found.units, absent, absent
+    p, bound, units, lost, gained = test.p, test.bound, found.units, absent, absent
 
     pass_fail = before.outcome.pass_fail and after.outcome.pass_fail
     if support is not None and pass_fail and not after.formula.moving_support:
@@ -53,7 +54,9 @@ def compare(before: Sample, after: Sample, worse: int, seed: int) -> list[Change
         if before.exact and after.exact:
             variance = ((lost + gained) / support - delta**2).clip(0) / support
             found = replace(found, variance=variance * found.units / (found.units - 1))
-            p = np.array([mcnemar(int(a), int(b)) for a, b in zip(lost, gained, strict=True)])
+            p = bound = np.array(
+                [mcnemar(int(a), int(b)) for a, b in zip(lost, gained, strict=True)]
+            )
 
     if support is None:
         low, high = intervals.student(delta, found.variance, found.units)
@@ -65,7 +68,7 @@ def compare(before: Sample, after: Sample, worse: int, seed: int) -> list[Change
     z = np.where(delta == 0, 0, worse * delta / found.error)
     low, high, z, p = np.where(after.too_small(found) | np.isnan(delta), np.nan, (low, high, z, p))
 
-    figures = by_group(before.value, delta, low, high, z, p, found.variance, test.score)
+    figures = by_group(before.value, delta, low, high, z, p, bound, found.variance, test.score)
     counts = by_group(
         absent if support is None else support, after.totals["n"], units, lost, gained
     )
@@ -92,7 +95,7 @@ def compare_unpaired(
         reach = float(t_point(np.array(after.units - 1.0))) * math.sqrt(variance)
         change.low, change.high = delta - reach, delta + reach
         change.score, change.null = drop / reach * Z, normal_null(seed)
-        change.p = normal_tail(change.score)
+        change.p = change.p_bound = normal_tail(change.score)
     return change
 
 

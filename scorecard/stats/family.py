@@ -28,11 +28,13 @@ class Family:
         self._worst.sort()
 
     def adjusted(self, change: Change) -> float | None:
-        if change.p is None or change.score is None:
+        if change.p is None or change.p_bound is None or change.score is None:
             return None
         exceeding = RESAMPLES - int(self._worst.searchsorted(np.float32(change.score)))
         # Bonferroni's bound takes over where the resamples run out.
-        return max(change.p, min((1 + exceeding) / (1 + RESAMPLES), max(self.size, 1) * change.p))
+        return max(
+            change.p, min((1 + exceeding) / (1 + RESAMPLES), max(self.size, 1) * change.p_bound)
+        )
 
     def critical(self, rate: float) -> float:
         """The score that a check must reach."""

@@ -30,6 +30,7 @@ class Test:
     """Per group. Scores are on the normal scale, so that groups can be compared."""
 
     p: Floats
+    bound: Floats  # on p, owing nothing to the luck of the resamples
     score: Floats
     null: Array  # groups × resamples
 
@@ -58,10 +59,10 @@ def permute(buckets: Buckets, effects: Floats, seed: int) -> Test:
     extreme = observed >= worst
     score = np.where(extreme, worst_score, observed.astype(np.float32) / norm.astype(np.float32))
 
-    p = (1 + exceeding) / (1 + RESAMPLES)
-    if len(effects) == 2:
-        p = np.minimum(p, [_TAIL_FACTOR * normal_tail(z) for z in observed / norm])
-    return Test(np.where(extreme, chance_of_worst, p), score.astype(np.float32), null)
+    tails = [_TAIL_FACTOR * normal_tail(z) if len(effects) == 2 else 1 for z in observed / norm]
+    bound = np.where(extreme, chance_of_worst, tails)
+    p = np.where(extreme, bound, np.minimum((1 + exceeding) / (1 + RESAMPLES), bound))
+    return Test(p, bound, score.astype(np.float32), null)
 
 
 def normal_null(seed: int) -> Array:

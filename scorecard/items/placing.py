@@ -1,0 +1,82 @@
+"""Which cell, or cells, each row belongs to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scorecard.arrays import Indices, Mask, compact, position_within, starts
+from scorecard.cells import DEFAULT, Cell, clean_name
+from scorecard.errors import InputError, listing
+from scorecard.items.plan import Plan
+from scorecard.metrics.rows import Rows
+from scorecard.reading import values
+from scorecard.reading.records import as_text
+
+MAX_CELLS = 20_000
+
+
+class Placing(NamedTuple):
+    cells: list[Cell]
+    cell: Indices
+    # If some row has several domains: the row behind each place, and which places are extra.
+    row: Indices | None = None
+    copy: Mask | None = None
+
+
+def place(rows: Rows, plan: Plan) -> Placing:
+    domains, domain, row = _domains(rows, plan)
+    spellings, capability = _spellings(rows, plan, plan.roles.get("capability"))
+    capabilities, number = np.unique(
+        np.array(list(map(clean_name, spellings)), object), return_inverse=True
+    )
+    capability, width = number[capability if row is None else capability[row]], len(capabilities)
+    pairs, cell = compact(domain * width + capability, len(domains) * width)
+    refuse_too_many(len(pairs), plan)
+    cells = [Cell(domains[pair // width], capabilities[pair % width]) for pair in pairs.tolist()]
+    return Placing(cells, cell, row, None if row is None else ~starts(row))
+
+
+def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None]:
+    numbers: dict[str, int] = {}
+    domains, owners = [], []
+    for column in plan.domains or [None]:  # type: ignore[list-item]
+        spellings, code = _spellings(rows, plan, column)
+        prefix = f"{column}=" * (len(plan.domains) > 1)
+        lists = [
+            [numbers.setdefault(prefix + name, len(numbers)) for name in _listed(text)]
+            for text in spellings
+        ]
+        flat, sizes = np.array([n for each in lists for n in each]), np.array(list(map(len, lists)))
+        if len(plan.domains) <= 1 and len(flat) == len(lists):
+            return list(numbers), flat[code], None
+        owners.append(np.repeat(np.arange(len(rows)), sizes[code]))
+        domains.append(
+            flat[(sizes.cumsum() - sizes)[code][owners[-1]] + position_within(owners[-1])]
+        )
+    row = np.concatenate(owners)
+    order = row.argsort(kind="stable")
+    return list(numbers), np.concatenate(domains)[order], row[order]
+
+
+def _listed(text: str) -> list[str]:
+    found = values.parse_nested(text.strip()) if text.lstrip().startswith("[") else None
+    names = map(as_text, found or [""]) if isinstance(found, list) else [text]
+    return sorted(set(map(clean_name, names)))
+
+
+def _spellings(rows: Rows, plan: Plan, column: str | None) -> tuple[list[str], Indices]:
+    if column is None:
+        return [DEFAULT], np.zeros(len(rows), np.intp)
+    spellings, code = values.distinct(rows.batch.columns[column])
+    if not values.match(spellings[:1], r"^\s*\[").any():  # lists can be many, and their names few
+        refuse_too_many(len(spellings), plan)
+    return spellings.to_pylist(), code
+
+
+def refuse_too_many(cells: int, plan: Plan) -> None:
+    if cells > MAX_CELLS:
+        axes = listing(filter(None, [*plan.domains, plan.roles.get("capability")]))
+        raise InputError(
+            f"{plan.table.name} has over {MAX_CELLS:,} cells, by {axes}. Is the domain column an "
+            "id? Name a column that groups items in data: {columns: {domain: YOURS}}."
+        )

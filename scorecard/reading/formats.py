@@ -1,0 +1,148 @@
+"""Recognises a file by its content. Readers that most checks do not need load on demand."""
+
+import codecs
+import contextlib
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scorecard.errors import InputError
+from scorecard.reading.columnar import Parquet
+from scorecard.reading.delimited import Delimited
+from scorecard.reading.records import Records, parse_json
+from scorecard.reading.source import NotResultsError, Source, column_key
+from scorecard.reading.textfile import Scratch, TextFile
+
+MAX_DOCUMENT_BYTES = 1 << 30
+
+
+def open_source(path: Path | None, known: set[str]) -> Source:
+    """With no path, standard input."""
+    name, scratch = str(path or "standard input"), Scratch()
+    content = path or Path()
+    if not content.is_file():  # a pipe can be read only once
+        content = scratch.file()
+        with (
+            path.open("rb") if path else contextlib.nullcontext(sys.stdin.buffer) as pipe,
+            content.open("wb") as copy,
+        ):
+            shutil.copyfileobj(pipe, copy)
+    if _head(content).startswith(b"\x1f\x8b"):
+        from scorecard.reading.archives import gunzip
+
+        packed, content = content, scratch.file()
+        with content.open("wb") as copy:
+            gunzip(packed, name, copy)
+    source = _recognise(content, name, path or Path("-"), known)
+    source.scratch = scratch
+    return source
+
+
+def _recognise(content: Path, name: str, path: Path, known: set[str]) -> Source:
+    head = _head(content)
+    if head.startswith(b"PAR1"):
+        return Parquet(content, name)
+    if head.startswith(b"PK\x03\x04"):
+        return _from_zip(content, name, known)
+    if head.startswith((b"\xd0\xcf\x11\xe0", b"\x80\x04", b"\x80\x05", b"ARROW1", b"%PDF")):
+        raise InputError(
+            f"{name} is in a format that scorecard does not read. Save it as CSV or Parquet."
+        )
+    text = TextFile(content, name)
+    head = _head(text.path)
+    if head.startswith((b"<?xml", b"<!", b"<testsuite")):
+        from scorecard.reading.harnesses import junit
+
+        return junit.read(content, name)  # XML states its own encoding
+    if re.match(rb'\{\s*("|\}|$)|\[\s*[{\]]', head):
+        with _as_expected(name):
+            return _from_json(text, path, known)
+    return Delimited(text, known)
+
+
+def _from_zip(content: Path, name: str, known: set[str]) -> Source:
+    from scorecard.reading import archives, workbook
+    from scorecard.reading.harnesses import inspect
+
+    with content.open("rb") as file, _as_expected(name):
+        archive = archives.Archive(file, name)
+        if inspect.is_archive(archive):
+            return inspect.read_archive(archive, known)
+        if "xl/workbook.xml" in archive.members:
+            return workbook.Workbook(archive, known)
+    raise InputError(f"{name} is a ZIP, but neither a workbook nor an Inspect log. Unpack it.")
+
+
+def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
+    from scorecard.reading.harnesses import inspect, lm_eval, promptfoo
+    from scorecard.reading.jsonlines import JsonLines
+
+    with text.path.open("rb") as file:
+        lines = (line for line in file if line.removeprefix(codecs.BOM_UTF8).strip())
+        first, second = next(lines).removeprefix(codecs.BOM_UTF8).strip(), next(lines, b"")
+    if first.startswith(b"{") and first.endswith(b"}") and second:
+        document = parse_json(first, text.name)
+    elif text.path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise InputError(
+            f"{text.name} is one JSON document of over 1 GB. Write JSON Lines, or .eval."
+        )
+    else:
+        document, second = parse_json(text.path.read_bytes(), text.name), b""
+
+    if isinstance(document, list):
+        return _table(text.name, document)
+    if lm_eval.is_sample(document):
+        return lm_eval.read(text, path, known)
+    if second:
+        return JsonLines(text, known)
+    if inspect.is_log(document):
+        return inspect.read(text.name, document, document.get("samples") or (), known)
+    if promptfoo.is_log(document):
+        return promptfoo.read(text.name, document, known)
+    if "lm_eval_version" in document or {"results", "configs", "versions"} <= document.keys():
+        raise InputError(
+            f"{text.name} has only totals. Run lm_eval with --log_samples, and give that folder."
+        )
+    tables = [v for v in document.values() if v and isinstance(v, list) and isinstance(v[0], dict)]
+    named = known & set(map(column_key, document))
+    if len(tables) == 1 and not named & {"label", "prediction", "correct"}:
+        return _table(text.name, tables[0])
+    if named and all(isinstance(column, dict) for column in document.values()):  # as pandas writes
+        index = dict.fromkeys(row for column in document.values() for row in column)
+        return _table(
+            text.name, [{key: column.get(row) for key, column in document.items()} for row in index]
+        )
+    if named or path.suffix == ".jsonl":
+        return _table(text.name, [document])
+    raise NotResultsError(
+        f"{text.name} is neither a list of records nor a log that scorecard knows."
+    )
+
+
+def _table(name: str, records: list[Any]) -> Records:
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise InputError(
+                f"{name}, record {number}: not a JSON object. Write one object per item."
+            )
+    return Records(name, records)
+
+
+@contextlib.contextmanager
+def _as_expected(name: str) -> Iterator[None]:
+    """A log's reader takes its shape on trust. This is where another shape is reported."""
+    try:
+        yield
+    except (KeyError, TypeError, AttributeError, IndexError) as error:
+        raise InputError(
+            f"{name} is not laid out as that harness's logs are ({error!r}). If it was edited or "
+            "cut off, write it again."
+        ) from None
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()

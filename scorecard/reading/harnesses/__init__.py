@@ -1,0 +1,1 @@
+"""The logs of evaluation harnesses, as tables with their own metrics and protocol."""

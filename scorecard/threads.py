@@ -1,0 +1,23 @@
+"""Work spread over the machine's cores."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+A = TypeVar("A")
+B = TypeVar("B")
+_THREADS = min(os.cpu_count() or 1, 8)
+
+
+def in_threads(work: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
+    """Like `map`, a few inputs ahead. NumPy and Arrow release the GIL."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        pending: deque[Future[B]] = deque()
+        for each in inputs:
+            pending.append(pool.submit(work, each))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
