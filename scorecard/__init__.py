@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from scorecard.errors import InputError, LedgerError, ScorecardError
 
 if TYPE_CHECKING:
-    from scorecard.api import calibrate, check, rebase, score
+    from scorecard.api import calibrate, check, explain, rebase, score
     from scorecard.metrics.registry import metric
     from scorecard.results import CheckResult, Result
 
@@ -19,13 +19,14 @@ __all__ = [
     "ScorecardError",
     "calibrate",
     "check",
+    "explain",
     "metric",
     "rebase",
     "score",
 ]
 
 _HOMES = {
-    "api": ("calibrate", "check", "rebase", "score"),
+    "api": ("calibrate", "check", "explain", "rebase", "score"),
     "metrics.registry": ("metric",),
     "results": ("CheckResult", "Result"),
 }

@@ -4,8 +4,10 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
+from scorecard import progress
 from scorecard.config.schema import as_list
 from scorecard.config.settings import Config, ConfigLike, load_config, proof_seed
 from scorecard.errors import InputError, LedgerError
@@ -53,18 +55,51 @@ def check(
     The ledger must extend the one at the git ref `base`. In a pull-request or merge-queue run on
     GitHub that ref is found by itself, unless `base` is False.
     """
-    settings, standing = load_config(config), None
+    decision, book = _decide(predictions, load_config(config), against, ledger, base, as_list(only))
+    document = documents.of_check(decision) | {"base": book and history.against_base(book)}
+    return CheckResult(document, partial(history.trend, book) if book else None)
+
+
+def explain(
+    predictions: Predictions = None,
+    *,
+    config: ConfigLike = None,
+    against: Predictions = None,
+    ledger: PathLike | None = None,
+    base: str | Literal[False] | None = None,
+    show: Sequence[str] = (),
+    most: int | None = None,
+) -> dict[str, Any]:
+    """Each blocking cell's lost items (up to `most`, with the columns `show`), and where losses cluster."""
+    from scorecard.advice.explanation import Explanation
+
+    settings = load_config(config)
+    decision, book = _decide(predictions, settings, against, ledger, base, keep=as_list(show))
+    progress.report("Searching for slices")
+    return Explanation(decision, as_list(show), (book or settings).private).document(most)
+
+
+def _decide(
+    predictions: Predictions,
+    config: Config,
+    against: Predictions,
+    ledger: PathLike | None,
+    base: str | Literal[False] | None,
+    only: Sequence[str] = (),
+    keep: list[str] | None = None,
+) -> tuple[Decision, Ledger | None]:
+    book = None
     if against is None:
-        book = trusted(open_ledger(settings, ledger), base)
-        (scored, baseline), standing = _with_baseline(predictions, book), history.against_base(book)
+        book = trusted(open_ledger(config, ledger), base)
+        scored, baseline = _with_baseline(predictions, book, keep)
     elif base or ledger:
         raise InputError("--against uses no ledger, so it goes with neither --base nor --ledger.")
     else:
-        scored, old = (_score(run, settings, settings.private) for run in (predictions, against))
-        baseline = of_run(old)
+        scored = _score(predictions, config, config.private, keep)
+        baseline = of_run(_score(against, config, config.private))
     refuse_idle_rules(scored.config, scored.grid, baseline.grid)
-    decision = Decision(scored, baseline, as_list(only))
-    return CheckResult(documents.of_check(decision) | {"base": standing})
+    progress.report("Comparing with the baseline")
+    return Decision(scored, baseline, only), book
 
 
 def trusted(ledger: Ledger, base: str | Literal[False] | None) -> Ledger:
@@ -131,13 +166,18 @@ def calibrate(
     return calibration.calibrate(scored, rate)
 
 
-def _score(predictions: Predictions, config: Config, private: bool) -> Scored:
+def _score(
+    predictions: Predictions, config: Config, private: bool, keep: list[str] | None = None
+) -> Scored:
     seed = proof_seed()
-    run = read_run(predictions, config, private)
+    run = read_run(predictions, config, private, keep)
+    progress.report("Scoring")
     return Scored(run, evidence.levels(run), seed)
 
 
-def _with_baseline(predictions: Predictions, ledger: Ledger) -> tuple[Scored, Baseline]:
+def _with_baseline(
+    predictions: Predictions, ledger: Ledger, keep: list[str] | None = None
+) -> tuple[Scored, Baseline]:
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(ledger.baseline, ledger.latest)
-        return _score(predictions, ledger.config, ledger.private), loading.result()
+        return _score(predictions, ledger.config, ledger.private, keep), loading.result()

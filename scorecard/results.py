@@ -1,6 +1,8 @@
 """What the Python API returns."""
 
 import copy
+from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from scorecard import reports
@@ -12,8 +14,10 @@ if TYPE_CHECKING:
 class Result:
     """A scored grid."""
 
-    def __init__(self, document: dict[str, Any]) -> None:
-        self.document = document
+    def __init__(
+        self, document: dict[str, Any], trend: Callable[[], dict[str, Any]] | None = None
+    ) -> None:
+        self.document, self._trend = document, trend
 
     def to_dict(self) -> dict[str, Any]:
         """The same as `--format json`."""
@@ -31,8 +35,19 @@ class Result:
             for name, metric in cell["metrics"].items()
         )
 
-    def render(self, format: str = "text") -> str:
-        return reports.render(self.document, format)
+    def render(self, format: str = "text", view: reports.View | None = None) -> str:
+        """As text, json, markdown, html or junit."""
+        return reports.render(
+            self.document, format, replace(view or reports.View(), trend=self._trend)
+        )
+
+    def _repr_html_(self) -> str:
+        # In a frame of its own, so that the page and the notebook leave each other's styles alone.
+        from html import escape
+
+        page = escape(self.render("html"))
+        style = "width: 100%; height: 44rem; border: 0"
+        return f'<iframe title="scorecard" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:
         return self.render()

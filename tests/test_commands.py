@@ -79,3 +79,13 @@ def test_a_check_imports_only_what_it_needs(project):
         "assert not {'pandas', 'scipy', 'rich'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_shell_completion(project, monkeypatch):
+    for name, value in {
+        "_SCORECARD_COMPLETE": "complete_bash",
+        "COMP_WORDS": "scorecard reb",
+        "COMP_CWORD": "1",
+    }.items():
+        monkeypatch.setenv(name, value)
+    assert project.run().out.split() == ["rebase"]

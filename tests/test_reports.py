@@ -1,10 +1,14 @@
 import re
 import shlex
+import sys
+import time
+from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 from runs import BASELINE, CANDIDATE, HOSTILE, LIMIT, cell
 
+from scorecard import progress
 from scorecard.reports.terminal import width_of
 
 EXPECTED = """\
@@ -25,7 +29,7 @@ Pooled (never rescues a cell)
   accuracy  0.720 → 0.780  +0.060  0.700        0.600 legal
 
 ✗ 1 regressed   ✓ 1 pass
-Next: Mend what is listed above. If the change is intended, accept it:
+Next: `scorecard explain` shows what broke. If it is intended, accept it:
   scorecard rebase new.csv --accept legal/default --reason 'why it is intended'
 """
 
@@ -113,3 +117,33 @@ def test_a_hostile_name_stays_text(project, format):
             html = MarkdownIt("commonmark").enable("table").render(done.out)
             outside_code = re.sub(r"<code>.*?</code>", "", html, flags=re.DOTALL)
             assert "@someone" in html and not re.search("someone|img|href|error", outside_code)
+
+
+def test_several_reports_from_one_run(project):
+    old = BASELINE + cell(HOSTILE + "\uffff", 1, 1)
+    new = CANDIDATE + cell(HOSTILE + "\uffff", 1, 1) + cell("fresh", 1, 1)
+    done = project.check(
+        new, "--report", "a.xml", "--report", "b/a.json", against=old, format="text"
+    )
+    assert done.code == 1 and "BLOCKED" in done.out
+    assert (project.folder / "b/a.json").read_text() == project.check(new, against=old).out
+    cases = list(ElementTree.parse("a.xml").iter("testcase"))
+    assert [[child.tag for child in case] for case in cases] == [[], ["skipped"], ["failure"], []]
+    assert "<img" in cases[0].get("name") and "0.900 → 0.600" in cases[2][0].get("message")
+    assert project.check(new, "--report", "a.pdf").refused(".html")
+
+
+def test_junit_fails_when_nothing_was_compared(project):
+    project.config("thresholds: [{min_items: 5000}]")
+    assert 'failures="1"' in project.check(BASELINE, against=BASELINE, format="junit").out
+
+
+@pytest.mark.parametrize("terminal", [True, False])
+def test_progress_shows_only_in_a_terminal(capsys, monkeypatch, terminal):
+    monkeypatch.setattr(progress, "_PATIENCE", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    progress.report("Reading")
+    with progress.shown():
+        time.sleep(0.3)
+    printed = capsys.readouterr()
+    assert (printed.out, "Reading" in printed.err) == ("", terminal)

@@ -12,7 +12,6 @@ app = typer.Typer(
     help="A regression gate for ML and LLM evaluations. Try `scorecard demo`.",
     epilog="Exit codes: 0 passed, 1 blocked, 2 bad input, 3 ledger missing or untrusted.",
     no_args_is_help=True,
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -23,9 +22,12 @@ for command in (
     gate.score,
     gate.check,
     gate.rebase,
+    advice.explain,
     advice.calibrate,
     ledger.verify,
     ledger.log,
+    ledger.publish,
+    start.schema,
 ):
     app.command()(command)
 app.command(hidden=True)(gate.github_action)

@@ -6,53 +6,61 @@ from typing import Annotated
 from typer import Option
 
 import scorecard
-from scorecard import reports
+from scorecard import progress, reports
 from scorecard.cli import options
 from scorecard.cli.options import (
+    Against,
     Base,
     ConfigPath,
     Everything,
     ExitError,
-    Format,
-    FormatOption,
+    GridFormat,
+    GridFormatOption,
     KeyPath,
     LedgerPath,
     Output,
     Predictions,
     Reason,
+    Reports,
 )
+from scorecard.results import Result
 
 
 def score(
     predictions: Predictions = None,
     config: ConfigPath = None,
-    format: FormatOption = Format.text,
+    format: GridFormatOption = GridFormat.text,
     output: Output = None,
+    report: Reports = None,
     everything: Everything = False,
 ) -> None:
     """Show the grid of one run."""
-    _report(scorecard.score(predictions, config=config).document, format, output, everything, [])
+    with progress.shown():
+        result = scorecard.score(predictions, config=config)
+    _report(result, format, output, report, everything, [])
 
 
 def check(
     predictions: Predictions = None,
-    against: Annotated[str | None, Option(help="Compare with this run, not the ledger.")] = None,
+    against: Against = None,
     base: Base = None,
     only: Annotated[
         list[str] | None, Option(help="A smoke run: judge only the cells that match. Repeatable.")
     ] = None,
     config: ConfigPath = None,
     ledger: LedgerPath = None,
-    format: FormatOption = Format.text,
+    format: GridFormatOption = GridFormat.text,
     output: Output = None,
+    report: Reports = None,
     everything: Everything = False,
 ) -> None:
     """Compare a run with the baseline. Writes nothing and needs no key."""
-    result = scorecard.check(
-        predictions, config=config, against=against, ledger=ledger, base=base, only=only or ()
-    )
+    with progress.shown():
+        result = scorecard.check(
+            predictions, config=config, against=against, ledger=ledger, base=base, only=only or ()
+        )
     again = options.repeated(predictions, config=config, ledger=ledger)
-    _report(result.document, format, output, everything, again)
+    _report(result, format, output, report, everything, again)
 
 
 def rebase(
@@ -75,25 +83,27 @@ def rebase(
     ] = None,
     config: ConfigPath = None,
     ledger: LedgerPath = None,
-    format: FormatOption = Format.text,
+    format: GridFormatOption = GridFormat.text,
     output: Output = None,
+    report: Reports = None,
     everything: Everything = False,
 ) -> None:
     """Sign a run and append it to the ledger as the new baseline."""
-    result = scorecard.rebase(
-        predictions,
-        reason=reason,
-        config=config,
-        ledger=ledger,
-        key=key,
-        name=name,
-        accept=accept or (),
-        rename=rename or (),
-        thresholds_only=thresholds_only,
-        dry_run=dry_run,
-    )
+    with progress.shown():
+        result = scorecard.rebase(
+            predictions,
+            reason=reason,
+            config=config,
+            ledger=ledger,
+            key=key,
+            name=name,
+            accept=accept or (),
+            rename=rename or (),
+            thresholds_only=thresholds_only,
+            dry_run=dry_run,
+        )
     again = options.repeated(predictions, config=config, ledger=ledger, key=key, rename=rename)
-    _report(result.document, format, output, everything, again)
+    _report(result, format, output, report, everything, again)
     if result.document["rebase"].get("signers") == 1:
         options.warn(
             "only one key may sign this ledger. If it is lost, the only way on is a new ledger. "
@@ -109,8 +119,17 @@ def github_action() -> None:
 
 
 def _report(
-    document: reports.Document, format: str, output: Path | None, everything: bool, again: list[str]
+    result: Result,
+    format: str,
+    output: Path | None,
+    more: list[Path] | None,
+    everything: bool,
+    again: list[str],
 ) -> None:
-    options.emit(reports.render(document, format, options.view(output, everything, *again)), output)
-    if not document.get("passed", True):
+    for kind, path in [
+        (format, output),
+        *((reports.BY_SUFFIX[p.suffix.lower()], p) for p in more or ()),
+    ]:
+        options.emit(result.render(kind, options.view(path, everything, *again)), path)
+    if not result.document.get("passed", True):
         raise ExitError(1)

@@ -1,4 +1,4 @@
-"""`verify`, `log` and `keys`."""
+"""`verify`, `log`, `publish` and `keys`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +17,7 @@ from scorecard.cli.options import (
     Output,
     Reason,
 )
-from scorecard.errors import count
+from scorecard.errors import InputError, count
 
 if TYPE_CHECKING:
     from scorecard.ledger.store import Ledger
@@ -50,6 +50,10 @@ def verify(
 
 def log(
     last: Annotated[int, Option(min=1, help="How many entries to show.")] = 20,
+    trend: Annotated[bool, Option("--trend", help="Show each figure's course instead.")] = False,
+    between: Annotated[
+        tuple[int, int] | None, Option(help="Compare two entries, by number.")
+    ] = None,
     config: ConfigPath = None,
     ledger: LedgerPath = None,
     format: FormatOption = Format.text,
@@ -58,10 +62,44 @@ def log(
 ) -> None:
     """Show who moved the baseline, when, why and by how much."""
     from scorecard.ledger import history
-    from scorecard.reports.history import render
+    from scorecard.reports import history as report
 
-    entries = history.log(_open(config, ledger), last)
-    options.emit(render(entries, format, options.view(output, everything)), output)
+    book, view = _open(config, ledger), options.view(output, everything)
+    if between:
+        text = report.render_between(history.between(book, *between), format, view)
+    elif trend:
+        text = report.render_trend(history.trend(book, last), format, view)
+    else:
+        text = report.render(history.log(book, last), format, view)
+    options.emit(text, output)
+
+
+def publish(
+    file: Annotated[Path, Argument(help="A README or model card, in Markdown.")],
+    check: Annotated[
+        bool, Option("--check", help="Write nothing; fail if it is out of date.")
+    ] = False,
+    config: ConfigPath = None,
+    ledger: LedgerPath = None,
+) -> None:
+    """Keep a marked table in a document equal to the baseline."""
+    from scorecard.ledger import history, store
+    from scorecard.reports import card
+
+    baseline = history.figures(_open(config, ledger))
+    # Bytes that are not UTF-8 are carried through as they are.
+    old = file.read_bytes().decode(errors="surrogateescape") if file.exists() else ""
+    if "\0" in old:
+        raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    new = card.with_table(old, card.render(baseline), str(file))
+    if new == old:
+        options.say(f"{file} matches entry {baseline['seq']}.")
+    elif check:
+        options.say(f"{file} differs from entry {baseline['seq']}. Run `scorecard publish {file}`.")
+        raise options.ExitError(1)
+    else:
+        store.write_atomically(file.resolve(), new.encode(errors="surrogateescape"))
+        options.say(f"Wrote entry {baseline['seq']} into {file}.")
 
 
 @keys.command()

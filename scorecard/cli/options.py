@@ -9,7 +9,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scorecard.reports import View
+from scorecard.errors import InputError, listing
+from scorecard.reports import BY_SUFFIX, View
 from scorecard.reports.escaping import guard_line_starts, plain
 
 
@@ -21,6 +22,14 @@ class Format(StrEnum):
     text = "text"
     json = "json"
     markdown = "markdown"
+
+
+class GridFormat(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+    html = "html"
+    junit = "junit"
 
 
 Predictions = Annotated[
@@ -47,6 +56,27 @@ Base = Annotated[
 ]
 Reason = Annotated[str, Option("--reason", help="Why, for reviewers and for the log.")]
 FormatOption = Annotated[Format, Option("--format", help="The report's format.")]
+GridFormatOption = Annotated[GridFormat, Option("--format", help="The report's format.")]
+
+
+def _known_suffixes(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or ():
+        if path.suffix.lower() not in BY_SUFFIX:
+            raise InputError(
+                f"--report {path}: the suffix names the format. Use {listing(BY_SUFFIX)}."
+            )
+    return paths
+
+
+Reports = Annotated[
+    list[Path] | None,
+    Option(
+        "--report",
+        callback=_known_suffixes,
+        help="Also write this .html, .json, .md, .xml (JUnit) or .txt file. Repeatable.",
+    ),
+]
+Against = Annotated[str | None, Option("--against", help="Compare with this run, not the ledger.")]
 Output = Annotated[Path | None, Option("--output", help="Write the report to this file.")]
 Everything = Annotated[bool, Option("--all", help="Show every cell, however many.")]
 

@@ -1,4 +1,4 @@
-"""`demo` and `init`."""
+"""`demo`, `init` and `schema`."""
 
 import shlex
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from scorecard.cli import options
-from scorecard.cli.options import ConfigPath, Predictions
+from scorecard.cli.options import ConfigPath, Output, Predictions
 
 
 def demo() -> None:
@@ -40,3 +40,14 @@ def init(
         "  scorecard keys new",
         f'  scorecard rebase{flag} --reason "First baseline"',
     )
+
+
+def schema(output: Output = None) -> None:
+    """Print the JSON Schema of thresholds.yaml, for editors."""
+    import json
+
+    from scorecard.config.schema import for_editors
+    from scorecard.metrics.registry import load_plugins
+
+    load_plugins()
+    options.emit(json.dumps(for_editors(), indent=1) + "\n", output)

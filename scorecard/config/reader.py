@@ -72,9 +72,11 @@ class Reader:
         self.places[path] = self._place(node)
         if schema is METRICS:
             return self._metrics(node, path)
-        if "anyOf" in schema:
-            schema = schema["anyOf"][isinstance(node, SequenceNode)]
         shape = next((name for name, cls in _SHAPES.items() if isinstance(node, cls)), "string")
+        if "anyOf" in schema:
+            schema = next(
+                (one for one in schema["anyOf"] if one["type"] == shape), schema["anyOf"][0]
+            )
         kind = schema.get("type", shape)
         key = next((step for step in reversed(path) if isinstance(step, str)), "the config")
         if kind in _SHAPES and _is_empty(node):

@@ -132,9 +132,17 @@ CONFIG = _record(
     },
 )
 
+_RANGE = _record(
+    "A range of numbers.",
+    {"min": _key("number", "At least this."), "below": _key("number", "Under this.")},
+)
 _EVERY_METRIC = {
     "kind": _key("string", "Which metric this is. Defaults to its name."),
-    "where": _key("object", "Count only rows with these values.", additionalProperties=_names("")),
+    "where": _key(
+        "object",
+        "Count only rows with these values.",
+        additionalProperties={"anyOf": [*_names("")["anyOf"], _RANGE]},
+    ),
     "pooled_only": _key("boolean", "Leave the metric out of the cells."),
     **{role: _key("string", f"The column to read as {role}.") for role in ROLES},
 }
@@ -181,3 +189,52 @@ def _of_type(annotation: Any, default: Any = None) -> Schema:
     if annotation is inspect.Parameter.empty:
         annotation = type(default)
     return {"type": {float: "number", int: "integer", bool: "boolean"}.get(annotation, "string")}
+
+
+def for_editors() -> Schema:
+    """The whole definition as one JSON Schema."""
+    kinds = {name: metric_schema(kind) for name, kind in KINDS.items()}
+    by_kind = [
+        {
+            "if": {"required": ["kind"], "properties": {"kind": {"const": name}}},
+            "then": {"$ref": f"#/$defs/{name}"},
+        }
+        for name in kinds
+    ]
+    # A kind that is not listed may be a plugin's, so names are offered and not enforced.
+    name = {"type": "string", "examples": list(kinds)}
+    settings = {"type": "object", "properties": {"kind": name}, "allOf": by_kind}
+    own = {
+        n: {
+            "if": {"type": "object", "required": ["kind"]},
+            "then": settings,
+            "else": {"$ref": f"#/$defs/{n}"},
+        }
+        for n in kinds
+    }
+    named = {
+        "type": "object",
+        "properties": own,
+        "additionalProperties": {"type": "object", "if": {"type": "null"}, "else": settings},
+    }
+    metrics = {"anyOf": [name, named, {"type": "array", "items": {"anyOf": [name, named]}}]}
+    whole = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | CONFIG
+    return _as_yaml_types(whole | {"$defs": kinds | {"metrics": metrics}})
+
+
+def _as_yaml_types(schema: Any) -> Any:
+    """Editors take `010` for a number and an empty value for null, where the reader does not."""
+    if isinstance(schema, list):
+        return list(map(_as_yaml_types, schema))
+    if not isinstance(schema, dict):
+        return schema
+    wider = {
+        "string": ["string", "number", "boolean"],
+        "object": ["object", "null"],
+        "array": ["array", "null"],
+    }
+    kept = "required" in schema and "additionalProperties" not in schema  # a condition
+    return {
+        key: wider.get(value, value) if key == "type" and not kept else _as_yaml_types(value)
+        for key, value in schema.items()
+    }

@@ -3,6 +3,7 @@
 import glob
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from scorecard.cells import Cell
@@ -21,6 +22,19 @@ def flow(value: Any) -> str:
     ):
         return value
     return json.dumps(value, ensure_ascii=not str(value).isprintable()).replace("##[", "##\\x5b")
+
+
+def block(settings: dict[str, Any], indent: str = "") -> Iterator[str]:
+    """YAML with each rule and each metric on a line of its own."""
+    for key, value in settings.items():
+        if isinstance(value, dict) and "kind" in value:
+            yield f"{indent}{flow(key)}: {flow(value)}"
+        else:
+            yield f"{indent}{flow(key)}:"
+            if isinstance(value, list):
+                yield from (f"{indent}  - {flow(rule)}" for rule in value)
+            else:
+                yield from block(value, indent + "  ")
 
 
 def selector(cell: Cell, metric: str) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from scorecard.cells import Cell, level_rank
 from scorecard.errors import listing
 from scorecard.gate.baseline import Baseline
 from scorecard.gate.grid import Figure, Level, Row, Scored
-from scorecard.items.model import Items
+from scorecard.items.model import Items, Outcome
 from scorecard.items.plan import Metric
 from scorecard.stats.changes import Change, compare, compare_unpaired
 from scorecard.stats.sample import Sample
@@ -35,6 +35,8 @@ class Pairing:
         self.obstacle = _setup_change(baseline.grid.setup, scored.grid.setup)
         self.paired = baseline.items is not None and scored.run.has_ids
         self.added: dict[Cell, int] = {}
+        # By metric key: both runs' outcomes on the items that they share.
+        self.shared: dict[str, tuple[Outcome, Outcome]] = {}
         self._measured: dict[tuple[Cell, str], tuple[Change, dict[str, int]]] = {}
         if baseline.items is not None and self.paired:
             self._pair(baseline.items, scored.run.items)
@@ -127,7 +129,7 @@ class Pairing:
         shared[new_index] = new_index
         everything = np.array_equal(shared[:-1] >= 0, now > 0)
         before, after = before.moved(new_index), after if everything else after.moved(shared)
-        measured = {}
+        self.shared[metric.key], measured = (before, after), {}
         for level in self.scored.levels:
             if metric.key not in level.samples:
                 continue

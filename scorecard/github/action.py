@@ -12,11 +12,11 @@ from scorecard import digests, failures, reports
 from scorecard.errors import InputError
 from scorecard.github import comment, event
 from scorecard.reports import Document, View, escaping, markdown, phrases
+from scorecard.results import Result
 
 MAX_SUMMARY_BYTES = 1 << 20
 MAX_ANNOTATIONS = 10
 _ADVISORY = "> Advisory mode: this check does not block.\n\n"
-_REPORTS = {"json": "report.json", "markdown": "report.md"}
 
 
 def _input(name: str) -> str | None:
@@ -44,7 +44,8 @@ def main() -> int:
     view = View(arguments=tuple(filter(None, arguments)))
     outputs = {"artifact": f"scorecard-{gate}"}
     try:
-        document = _check(advisory)
+        result = _check(advisory)
+        document = result.document
         code = int(not document["passed"])
         print(reports.render(document, "text", view), end="")
         _annotate(document, level, in_repository.as_posix())
@@ -52,7 +53,7 @@ def main() -> int:
             "blocking": json.dumps(document["blocking"][:1000]),
             "digest": document["digest"],
         }
-        outputs["report"] = _save(document, view)
+        outputs["report"] = _save(result, view)
         summary, short = (
             lead + markdown.render_within(document, view, limit - len(lead.encode()) - 100)
             for limit in (MAX_SUMMARY_BYTES, comment.MAX_CHARACTERS)
@@ -79,18 +80,18 @@ def main() -> int:
     return 0 if advisory else code
 
 
-def _check(advisory: bool) -> Document:
+def _check(advisory: bool) -> Result:
     only = (_input("only") or "").splitlines()
     if only and not advisory:
         raise InputError("The input only skips cells, so it needs advisory: true.")
     options = {name: _input(name) for name in ("config", "ledger", "base")}
-    return scorecard.check(_input("predictions"), only=only, **options).document
+    return scorecard.check(_input("predictions"), only=only, **options)
 
 
-def _save(document: Document, view: View) -> str:
+def _save(result: Result, view: View) -> str:
     folder = Path(tempfile.mkdtemp(prefix="scorecard-report-", dir=os.environ.get("RUNNER_TEMP")))
-    for format, name in _REPORTS.items():
-        (folder / name).write_text(reports.render(document, format, view), "utf-8")
+    for suffix, format in reports.BY_SUFFIX.items():
+        (folder / f"report{suffix}").write_text(result.render(format, view), "utf-8")
     return str(folder)
 
 

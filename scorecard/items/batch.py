@@ -33,8 +33,8 @@ class Remarks:
         self.counts.update(other.counts)
 
 
-def itemise(batch: Batch, plan: Plan) -> tuple[Indices, Items, Remarks]:
-    """Also returns the row of the source that each item came from."""
+def itemise(batch: Batch, plan: Plan) -> tuple[Batch, Items, Remarks]:
+    """Also returns the batch, in which a row with several domains is now repeated."""
     cells, cell, row, copy = place(Rows(batch, plan.roles), plan)
     batch = batch if row is None else batch.take(row)
     rows, remarks = Rows(batch, plan.roles), Remarks()
@@ -74,7 +74,7 @@ def itemise(batch: Batch, plan: Plan) -> tuple[Indices, Items, Remarks]:
     remarks.content = int(digests.mix(content).sum())
     # With no ids, its content is all that tells a row from another.
     items.id = content if item_id is None else item_id
-    return batch.row, items, remarks
+    return batch, items, remarks
 
 
 def _outcome(

@@ -91,9 +91,10 @@ class Items:
     runs: Array | None = None
     # An item in several domains has a row in each. This marks all but one, for the pooled figure.
     copy: Mask | None = None
+    origin: Indices | None = None  # its row in the input, where that is wanted
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 
-    COLUMNS = ("id", "label", "unit", "runs", "copy")
+    COLUMNS = ("id", "label", "unit", "runs", "copy", "origin")
 
     def __len__(self) -> int:
         return len(self.cell)

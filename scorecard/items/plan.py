@@ -84,7 +84,13 @@ def evaluate(settings: Definition, rows: Rows) -> Terms:
 def wanted_rows(settings: Definition, rows: Rows) -> Mask:
     wanted = np.ones(len(rows), np.bool_)
     for column, values in settings.get("where", {}).items():
-        wanted &= np.isin(rows.classes(column), [class_of(name) for name in as_list(values)])
+        if isinstance(values, dict):
+            numbers = rows.numbers(column)
+            wanted &= (numbers >= values.get("min", -np.inf)) & (
+                numbers < values.get("below", np.inf)
+            )
+        else:
+            wanted &= np.isin(rows.classes(column), [class_of(name) for name in as_list(values)])
     return wanted
 
 

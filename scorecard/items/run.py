@@ -2,8 +2,13 @@
 
 import unicodedata
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
+from scorecard import progress
 from scorecard.arrays import Indices, to_arrow
 from scorecard.config.settings import Config
 from scorecard.errors import InputError
@@ -14,12 +19,13 @@ from scorecard.items.model import Items
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.reading.files import open_table
-from scorecard.reading.source import HeaderGrewError, Source
-from scorecard.reading.table import Batch, Table
+from scorecard.reading.source import Columns, HeaderGrewError, Source, column_key
+from scorecard.reading.table import Table
 from scorecard.threads import in_threads
 
 MAX_CLASSES = 100_000
 _TELLING_CELLS = 50
+_LONG_TEXT = 100
 
 
 @dataclass
@@ -27,13 +33,15 @@ class Run:
     plan: Plan
     items: Items
     remarks: Remarks
+    kept: list[Columns]  # the rows as they were read, if asked for; `Items.origin` points into them
 
     @property
     def has_ids(self) -> bool:
         return "id" in self.plan.roles
 
 
-def read_run(predictions: Any, config: Config, private: bool) -> Run:
+def read_run(predictions: Any, config: Config, private: bool, keep: list[str] | None = None) -> Run:
+    """With `keep`, the rows are kept too: those columns, and every other that is not long text."""
     if predictions is None:
         if "predictions" not in config.data:
             raise InputError(
@@ -41,14 +49,16 @@ def read_run(predictions: Any, config: Config, private: bool) -> Run:
                 f"{config.name} as data: {{predictions: PATH}}."
             )
         predictions = config.path(config.data["predictions"])
-    files = open_table(predictions, config.known_columns(), config.columns.get("run") == "file")
+    files = open_table(
+        predictions, config.known_columns() | {*(keep or ())}, config.columns.get("run") == "file"
+    )
     config = replace(config, implied=files.metrics)
     while True:
         table = with_labels(files, config) if "labels" in config.data else files
         for source in table.sources:
             source.private = private
         try:
-            return _read(table, config)
+            return _read(table, config, keep)
         except HeaderGrewError:
             continue
         except RecursionError:
@@ -57,25 +67,30 @@ def read_run(predictions: Any, config: Config, private: bool) -> Run:
             ) from None
 
 
-def _read(table: Table, config: Config) -> Run:
+def _read(table: Table, config: Config, keep: list[str] | None) -> Run:
     if not table.header:
         raise _no_rows(table)
     plan, remarks = Plan(config, table), Remarks()
     parts: list[Items] = []
     origins: list[tuple[Source, Indices]] = []
 
-    def work(batch: Batch) -> tuple[tuple[Source, Indices], Items, Remarks]:
-        rows, items, noticed = itemise(batch, plan)
-        return (batch.source, rows), items, noticed
-
-    batches = table.batches(plan.columns, optional=[plan.roles.get("synthetic", "")])
-    cells = set()
-    for origin, part, noticed in in_threads(work, filter(len, batches)):
-        origins.append(origin)
+    kept: list[Columns] = []
+    others = set() if keep is None else set(map(column_key, table.header)) - plan.columns - {""}
+    asked = {*map(column_key, keep or ()), column_key(plan.named.get("prediction", "prediction"))}
+    batches = table.batches(plan.columns, optional=[plan.roles.get("synthetic", "")], others=others)
+    cells, rows = set(), 0
+    for batch, part, noticed in in_threads(partial(itemise, plan=plan), filter(len, batches)):
+        origins.append((batch.source, batch.row))
+        if keep is not None:
+            long = {k for k in others - asked if batch.columns[k].nbytes > _LONG_TEXT * len(batch)}
+            kept.append(
+                {k: pa.nulls(len(batch)) if k in long else v for k, v in batch.columns.items()}
+            )
         parts.append(part)
         remarks.add(noticed)
         cells.update(part.cells)
         refuse_too_many(len(cells), plan)
+        progress.report(f"Reading: {(rows := rows + len(batch)):,} rows")
     if not parts:
         raise _no_rows(table)
 
@@ -88,10 +103,13 @@ def _read(table: Table, config: Config) -> Run:
 
     items = Items.concatenate(parts)
     parts.clear()
+    items.origin = np.arange(len(items)) if kept else None
     _refuse_twin_names(items, table.name)
     _refuse_ids_as_domains(items, plan)
     _refuse_too_many_classes(items, table.name)
-    return Run(plan, by_id(items, place) if "id" in plan.roles else by_content(items), remarks)
+    return Run(
+        plan, by_id(items, place) if "id" in plan.roles else by_content(items), remarks, kept
+    )
 
 
 def _no_rows(table: Table) -> InputError:

@@ -1,7 +1,11 @@
 """The ledger's history as plain data: who moved the baseline, when, why and by how much."""
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
+from scorecard.cells import Cell
+from scorecard.errors import InputError
 from scorecard.gate.baseline import rename
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.store import Ledger
@@ -24,21 +28,17 @@ def describe(entry: Entry, previous: Entry | None) -> dict[str, Any]:
         "signers": list(signers.values()),
         "keys_added": [name for key, name in signers.items() if key not in old_signers],
         "keys_revoked": [name for key, name in old_signers.items() if key not in signers],
-        "changes": changes(previous, entry) if previous else [],
+        "changes": changes([previous, entry]) if previous else [],
     }
 
 
-def changes(old: Entry, new: Entry) -> list[dict[str, Any]]:
-    """Each figure that differs, the worst change first."""
-    before = {
-        (rename(cell, new.head["renamed"]), name): figure.estimate.value
-        for cell, row in old.grid.rows.items()
-        for name, figure in row.figures.items()
-    }
-    figures = {(c, n): f for c, row in new.grid.rows.items() for n, f in row.figures.items()}
+def changes(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    """Each figure that differs between the first entry and the last, the worst change first."""
+    before, new = _values(entries, 0), entries[-1]
+    after = {(c, n): f for c, row in new.grid.rows.items() for n, f in row.figures.items()}
     found = []
-    for cell, name in figures | before:
-        was, figure = before.get((cell, name)), figures.get((cell, name))
+    for cell, name in after | before:
+        was, figure = before.get((cell, name)), after.get((cell, name))
         now = figure.estimate.value if figure else None
         if was != now:
             delta, gain = None, 0.0
@@ -49,6 +49,56 @@ def changes(old: Entry, new: Entry) -> list[dict[str, Any]]:
             change = {"cell": cell.name, "metric": name, "baseline": was, "value": now}
             found.append((now is not None, gain, change | {"delta": delta}))
     return [change for *_, change in sorted(found, key=lambda ranked: ranked[:2])]
+
+
+def _values(entries: Sequence[Entry], index: int) -> dict[tuple[Cell, str], float | None]:
+    """One entry's values, under the names that its cells have in the last."""
+    renames = [later.head["renamed"] for later in entries[index + 1 :] if later.head["renamed"]]
+    return {
+        (reduce(rename, renames, cell), name): figure.estimate.value
+        for cell, row in entries[index].grid.rows.items()
+        for name, figure in row.figures.items()
+    }
+
+
+def between(ledger: Ledger, one: int, other: int) -> dict[str, Any]:
+    first, last = sorted((one, other))
+    if first < 1 or last > ledger.latest.seq:
+        raise InputError(f"The ledger has entries 1 to {ledger.latest.seq}. Name two of those.")
+    return {
+        "format": 1,
+        "from": first,
+        "to": last,
+        "changes": changes(ledger.entries[first - 1 : last]),
+    }
+
+
+def trend(ledger: Ledger, last: int = 30) -> dict[str, Any]:
+    """Each of the baseline's figures over the last rebases, oldest first."""
+    entries = ledger.entries[: ledger.latest.seq]
+    rebases = [index for index, entry in enumerate(entries) if entry.head["action"] == "rebase"][
+        -last:
+    ]
+    past = [_values(entries, index) for index in rebases]
+    figures = [
+        {"cell": cell.name, "metric": name, "values": [values.get((cell, name)) for values in past]}
+        for cell, name in _values(entries, len(entries) - 1)
+    ]
+    return {"format": 1, "entries": [index + 1 for index in rebases], "figures": figures}
+
+
+def figures(ledger: Ledger) -> dict[str, Any]:
+    """The baseline's figures, credited to the rebase that measured them."""
+    rows = ledger.latest.grid.rows
+    source = next(entry for entry in reversed(ledger.entries) if entry.head["action"] == "rebase")
+    found = [
+        cell._asdict()
+        | {"metric": name, "evidence": row.evidence.level, "has_evidence": figure.has_evidence}
+        | vars(figure.estimate)
+        for cell, row in rows.items()
+        for name, figure in row.figures.items()
+    ]
+    return {"seq": source.seq, "hash": source.hash, "time": source.head["time"], "figures": found}
 
 
 def log(ledger: Ledger, last: int) -> list[dict[str, Any]]:

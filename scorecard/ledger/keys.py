@@ -15,7 +15,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from scorecard import git
+from scorecard import git, progress
 from scorecard.errors import InputError
 from scorecard.ledger import sshsig
 
@@ -86,6 +86,7 @@ def _load(text: str, origin: str, file: Path | None = None) -> Signer:
                 str(file or copy),
                 *[str(signed)] * bool(message),
             ]
+            progress.pause()  # ssh-keygen may ask for a passphrase
             try:
                 done = subprocess.run(command, capture_output=True)
             except FileNotFoundError:

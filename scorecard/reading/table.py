@@ -55,14 +55,19 @@ class Table:
         if not self.has(column):
             raise _no_column(self.name, self.header, column, advice)
 
-    def batches(self, columns: Iterable[str], optional: Iterable[str] = ()) -> Iterator[Batch]:
-        """Rows that are blank in every one of the columns are left out."""
-        keys = sorted(set(map(column_key, columns)))
+    def batches(
+        self, columns: Iterable[str], optional: Iterable[str] = (), others: Iterable[str] = ()
+    ) -> Iterator[Batch]:
+        """Rows that are blank in all the `columns` are left out. The `others` only ride along."""
+        keys, extra = sorted(set(map(column_key, columns))), sorted(others)
         for source in self.sources:
-            yield from _batches(source, keys, set(map(column_key, optional)))
+            yield from _batches(source, keys, {*map(column_key, optional), *extra}, extra)
 
 
-def _batches(source: Source, keys: list[str], optional: set[str]) -> Iterator[Batch]:
+def _batches(
+    source: Source, keys: list[str], optional: set[str], extra: list[str]
+) -> Iterator[Batch]:
+    keys = keys + extra
     if not source.header:
         return
     names = {key: name for key in keys if (name := _header_name(source, key))}
@@ -70,19 +75,19 @@ def _batches(source: Source, keys: list[str], optional: set[str]) -> Iterator[Ba
         if key not in names and key not in optional and not (source.sparse and names):
             advice = "The other files have it: give every file the same columns."
             raise _no_column(source.name, source.header, key, advice)
-    start = 0
+    start, deciding = 0, [key for key in names if key not in extra]
     for columns in _gather(source.batches(list(names.values()))):
         size = len(next(iter(columns.values())))
         by_key = {key: columns[names[key]] if key in names else pa.nulls(size) for key in keys}
         batch = Batch(source, by_key, np.arange(start, start + size))
         start += size
         filled = np.zeros(size, np.bool_)
-        for column in columns.values():
+        for key in deciding:
             if not filled.all():
-                filled |= _is_filled(column)
+                filled |= _is_filled(by_key[key])
         batch = batch if filled.all() else batch.take(np.flatnonzero(filled))
         if len(batch) and not source.sparse:
-            _refuse_total_row(batch, list(names))
+            _refuse_total_row(batch, deciding)
         yield batch
 
 

@@ -1,5 +1,6 @@
-"""Documents to text, Markdown and JSON. Reports format, and never decide."""
+"""Documents to text, Markdown, HTML and XML. Reports format, and never decide."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -8,7 +9,8 @@ from scorecard.errors import InputError, suggest
 from scorecard.jsontext import to_json
 
 Document = dict[str, Any]
-FORMATS = ("text", "json", "markdown")
+FORMATS = ("text", "json", "markdown", "html", "junit")
+BY_SUFFIX = dict(zip((".txt", ".json", ".md", ".html", ".xml"), FORMATS, strict=True))
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class View:
     colour: bool = False
     everything: bool = False  # no cut to long lists
     arguments: tuple[str, ...] = ()  # that the next command needs too
+    trend: Callable[[], Document] | None = None  # the ledger's history, which is slow to read
 
 
 def render(document: Document, format: str, view: View | None = None) -> str:

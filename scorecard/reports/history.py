@@ -23,6 +23,60 @@ def render(entries: list[Document], format: str, view: View) -> str:
     return str(page)
 
 
+def render_trend(trend: Document, format: str, view: View) -> str:
+    entries = trend["entries"]
+    rows = []
+    for figure in trend["figures"]:
+        known = [value for value in figure["values"] if value is not None] or [None]
+        ends = {"baseline": known[0], "value": figure["values"][-1]}
+        rows.append(
+            [figure["cell"], figure["metric"], _sparkline(figure["values"]), phrases.movement(ends)]
+        )
+    return _table(
+        trend,
+        f"Entries {entries[0]} to {entries[-1]}; each line has its own scale",
+        rows,
+        format,
+        view,
+    )
+
+
+def render_between(found: Document, format: str, view: View) -> str:
+    rows = [
+        [
+            c["cell"],
+            c["metric"],
+            phrases.movement(c),
+            phrases.change(c) or "new" * (c["baseline"] is None),
+        ]
+        for c in found["changes"]
+    ]
+    title = f"From entry {found['from']} to entry {found['to']}: {count(len(rows), 'figure')} changed, worst first"
+    return _table(found, title, rows, format, view)
+
+
+def _table(document: Document, title: str, rows: list[list[str]], format: str, view: View) -> str:
+    if format == "json":
+        return to_json(document)
+    page = Page(view)
+    page.say(title, "bold")
+    if rows:
+        page.table(rows)
+    return page.as_format(format)
+
+
+def _sparkline(values: list[float | None]) -> str:
+    known = [value for value in values if value is not None] or [0]
+    low, span = min(known), max(known) - min(known)
+    return "".join(
+        "·" if v is None else "▁▂▃▄▅▆▇█"[round(7 * (v - low) / span) if span else 3] for v in values
+    )
+
+
+def lines(entry: Document) -> list[str]:
+    return [_title(entry), *_details(entry, _MOST_CHANGES)]
+
+
 def render_verified(facts: Document, format: str, view: View) -> str:
     if format == "json":
         return to_json(facts)

@@ -15,7 +15,7 @@ def next_step(document: Document, view: View) -> Step:
     if "rebase" in document:
         return _after_rebase(document["rebase"], blocking, view)
     if "file" in document["baseline"]:
-        advice = "Mend what is listed above, or set limits that fit in thresholds.yaml."
+        advice = "Mend what is listed above, or set limits that fit. `scorecard explain` shows the items."
         return "" if document["passed"] else advice, []
     if document["passed"]:
         return _after_pass(document, view)
@@ -26,8 +26,8 @@ def next_step(document: Document, view: View) -> Step:
     if not losses:
         return "Give these cells what they lack, or change their rules and rebase.", []
     behind = (document.get("base") or {}).get("behind")
-    then = "it is intended, merge the base and" if behind else "the change is intended,"
-    advice = f"Mend what is listed above. If {then} accept it:"
+    then = "it is intended, merge the base and" if behind else "it is intended,"
+    advice = f"`scorecard explain` shows what broke. If {then} accept it:"
     return advice, _rebase(view, losses, "why it is intended")
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from scorecard.reports import View
-from scorecard.reports.escaping import guard_line_starts, plain
+from scorecard.reports.escaping import code_block, guard_line_starts, plain
 
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "33"}
 Styled = tuple[str, str]  # text, style
@@ -36,6 +36,9 @@ class Page:
 
     def __str__(self) -> str:
         return guard_line_starts("\n".join(self.lines).strip("\n") + "\n")
+
+    def as_format(self, format: str) -> str:
+        return code_block(str(self).splitlines()) + "\n" if format == "markdown" else str(self)
 
     def gap(self) -> None:
         if self.lines and self.lines[-1]:

@@ -56,6 +56,7 @@ def _findings(page: Page, document: Document) -> None:
     for row in shown:
         status = phrases.status(row) + ", accepted" * (row["name"] in accepted)
         page.say(f"{MARKS[row['verdict']]} {fit(name(row), 150)}: {status}", _style(row))
+        said = set()
         for metric_name, metric in phrases.faulty_metrics(row):
             parts = [f"{metric_name} {phrases.movement(metric)}"]
             if metric["delta"] is not None:
@@ -66,7 +67,9 @@ def _findings(page: Page, document: Document) -> None:
                 details.insert(0, phrases.certainty(metric))
             page.say("; ".join(filter(None, details)), "dim", indent=4, hang=0)
             page.say(metric["caption"] or "", "dim", indent=4, hang=0)
-            page.say(phrases.noise(metric), indent=4, hang=0)
+            if (noise := phrases.noise(metric)) not in said:
+                said.add(noise)
+                page.say(noise, indent=4, hang=0)
     if rest := rows[len(shown) :]:
         blocking = sum(row["blocks"] for row in rest)
         page.say(f"… and {len(rest):,} more cells, {blocking:,} blocking (--all shows all)")

@@ -8,7 +8,7 @@ import numpy as np
 
 from scorecard.config.schema import COLUMNS
 from scorecard.config.settings import load_config
-from scorecard.config.writing import flow
+from scorecard.config.writing import block, flow
 from scorecard.digests import BLANK
 from scorecard.errors import InputError, count, listing
 from scorecard.items.run import Run, read_run
@@ -120,4 +120,4 @@ def _metrics(metrics: dict[str, Any]) -> list[str]:
     if all(settings == {"kind": name} for name, settings in metrics.items()):
         why = "   # the classes are imbalanced, which accuracy hides" * ("macro_f1" in metrics)
         return [f"metrics: {flow(list(metrics))}{why}"]
-    return ["metrics:", *(f"  {flow(name)}: {flow(each)}" for name, each in metrics.items())]
+    return list(block({"metrics": metrics}))

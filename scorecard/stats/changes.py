@@ -7,12 +7,13 @@ import numpy as np
 
 from scorecard.arrays import Array, Floats, sum_by
 from scorecard.items.model import Outcome
+from scorecard.metrics.forms import Formula
 from scorecard.stats import intervals, repeats
 from scorecard.stats.distributions import Z, mcnemar, normal_tail, t_point
 from scorecard.stats.estimates import Estimate
 from scorecard.stats.permutation import normal_null, permute
-from scorecard.stats.sample import Sample, by_group, plain_number
-from scorecard.stats.tally import Evaluation, align, tally
+from scorecard.stats.sample import Grouping, Sample, by_group, plain_number
+from scorecard.stats.tally import Buckets, Evaluation, align, tally
 
 
 @dataclass
@@ -114,25 +115,46 @@ def _flips(before: Sample, after: Sample, worse: int) -> tuple[Floats, Floats]:
     return lost, gained
 
 
+def loss_by_item(formula: Formula, grouping: Grouping, before: Outcome, after: Outcome) -> Floats:
+    """Each item's part in the change, scaled so that its group's mean is the change. NaN if unscored."""
+    size = len(grouping.group)
+    scored, each = after.scored(size) > 0, np.arange(size)
+    if formula.fit:
+        before, after = (Sample(formula, grouping, side).outcome for side in (before, after))
+    old, new = tally(before, each, size), tally(after, each, size)
+    if formula.is_mean:
+        return np.where(scored, new.numbers["total"] - old.numbers["total"], np.nan)
+    effect = _effect(
+        formula,
+        Buckets(grouping.groups, each, grouping.group, each.view(np.uint64), each),
+        old,
+        new,
+    )
+    return np.where(
+        scored, effect * sum_by(grouping.group, scored, grouping.groups)[grouping.group], np.nan
+    )
+
+
 def _effects(before: Sample, after: Sample, seed: int) -> Floats:
-    """Each bucket's part in the change: as it is, then under other arrangements of its runs.
-
-    It is measured halfway between the runs, a point that no swap moves. So a swap flips that
-    bucket's sign and nothing else, and the test is exact even for a metric that is not a mean.
-    """
-    buckets = after.grouping.buckets
-
-    def effect(old: Outcome, new: Outcome) -> Floats:
-        old, new = align(old, new, len(buckets))
-        half = {name: (new.numbers[name] - values) / 2 for name, values in old.numbers.items()}
-        middle = replace(old, numbers={name: v + half[name] for name, v in old.numbers.items()})
-        halfway = Evaluation(after.formula, buckets, middle)
-        found = halfway.shifted(half) - halfway.shifted({name: -v for name, v in half.items()})
-        return np.where(abs(found) > 1e-13 * abs(halfway.value)[buckets.group], found, 0)
-
-    observed = effect(before.evaluation.tallied, after.evaluation.tallied)
+    """Each bucket's part in the change: as it is, then under other arrangements of its runs."""
+    formula, buckets = after.formula, after.grouping.buckets
+    observed = _effect(formula, buckets, before.evaluation.tallied, after.evaluation.tallied)
     others = [
-        effect(*(tally(side, buckets.of_item, len(buckets)) for side in sides))
+        _effect(formula, buckets, *(tally(side, buckets.of_item, len(buckets)) for side in sides))
         for sides in repeats.reshuffled(before.outcome, after.outcome, seed)
     ]
     return np.stack([observed, *(others or [-observed])])
+
+
+def _effect(formula: Formula, buckets: Buckets, old: Outcome, new: Outcome) -> Floats:
+    """Each bucket's part in the change between two tallies.
+
+    It is measured halfway between them, a point that no swap moves. So a swap flips that bucket's
+    sign and nothing else, and the permutation test is exact even for a metric that is not a mean.
+    """
+    old, new = align(old, new, len(buckets))
+    half = {name: (new.numbers[name] - values) / 2 for name, values in old.numbers.items()}
+    middle = replace(old, numbers={name: v + half[name] for name, v in old.numbers.items()})
+    halfway = Evaluation(formula, buckets, middle)
+    found = halfway.shifted(half) - halfway.shifted({name: -v for name, v in half.items()})
+    return np.where(abs(found) > 1e-13 * abs(halfway.value)[buckets.group], found, 0)

@@ -12,7 +12,7 @@ from scorecard.reading.records import Record, as_text, parse_json
 from scorecard.reading.textfile import TextFile
 
 _DATE = r"\d{4}-\d\d-\d\dT[\d.-]*\d"
-_SAMPLES = re.compile(rf"samples_(.+?)(?:_({_DATE}))?\.jsonl?(?:\.gz)?")
+_SAMPLES = re.compile(rf"samples_(.+?)(?:_({_DATE}))?\.jsonl?(?:\.gz)?", re.IGNORECASE)
 _RESULTS = re.compile(rf"results_({_DATE})\.json")
 _NOT_SCORES = {
     "doc_id",
