@@ -46,7 +46,9 @@ def _prepare_process() -> None:
 
 def main() -> None:
     _prepare_process()
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # or else the interpreter looks through every object once more on its way out
+    sys.exit(code)
 
 
 if __name__ == "__main__":

@@ -24,13 +24,15 @@ from scorecard.ledger.store import Ledger, open_ledger
 from scorecard.results import CheckResult, Result
 
 PathLike = str | os.PathLike[str]
-Predictions = Any  # a file, folder or glob, or a DataFrame
+Predictions = Any  # a file, folder or glob, or a pandas or Dask DataFrame
 
 
-def score(predictions: Predictions = None, *, config: ConfigLike = None) -> Result:
+def score(
+    predictions: Predictions = None, *, config: ConfigLike = None, scheduler: str | None = None
+) -> Result:
     """The grid of one run."""
     settings = load_config(config)
-    scored = _score(predictions, settings, settings.private)
+    scored = _score(predictions, settings, settings.private, scheduler=scheduler)
     try:
         refuse_idle_rules(settings, scored.grid)
     except InputError as idle:
@@ -49,13 +51,16 @@ def check(
     ledger: PathLike | None = None,
     base: str | Literal[False] | None = None,
     only: Sequence[str] = (),
+    scheduler: str | None = None,
 ) -> CheckResult:
     """The gate: compares a run with the ledger's latest entry, or with the run `against`.
 
     The ledger must extend the one at the git ref `base`. In a pull-request or merge-queue run on
     GitHub that ref is found by itself, unless `base` is False.
     """
-    decision, book = _decide(predictions, load_config(config), against, ledger, base, as_list(only))
+    decision, book = _decide(
+        predictions, load_config(config), against, ledger, base, as_list(only), scheduler=scheduler
+    )
     document = documents.of_check(decision) | {"base": book and history.against_base(book)}
     return CheckResult(document, partial(history.trend, book) if book else None)
 
@@ -86,17 +91,17 @@ def _decide(
     ledger: PathLike | None,
     base: str | Literal[False] | None,
     only: Sequence[str] = (),
-    keep: list[str] | None = None,
+    **reading: Any,
 ) -> tuple[Decision, Ledger | None]:
     book = None
     if against is None:
         book = trusted(open_ledger(config, ledger), base)
-        scored, baseline = _with_baseline(predictions, book, keep)
+        scored, baseline = _with_baseline(predictions, book, **reading)
     elif base or ledger:
         raise InputError("--against uses no ledger, so it goes with neither --base nor --ledger.")
     else:
-        scored = _score(predictions, config, config.private, keep)
-        baseline = of_run(_score(against, config, config.private))
+        scored = _score(predictions, config, config.private, **reading)
+        baseline = of_run(_score(against, config, config.private, **reading))
     refuse_idle_rules(scored.config, scored.grid, baseline.grid)
     progress.report("Comparing with the baseline")
     return Decision(scored, baseline, only), book
@@ -123,6 +128,7 @@ def rebase(
     rename: Sequence[str] = (),
     thresholds_only: bool = False,
     dry_run: bool = False,
+    scheduler: str | None = None,
 ) -> CheckResult:
     """Appends a signed baseline. If it refuses, `passed` is false and nothing is written."""
     from scorecard import rebasing
@@ -141,9 +147,9 @@ def rebase(
             raise InputError("--thresholds-only takes no predictions, --accept or --rename.")
         return CheckResult(rebasing.sign_rules(book, signer, reason))
     if book.entries:
-        scored, baseline = _with_baseline(predictions, book)
+        scored, baseline = _with_baseline(predictions, book, scheduler=scheduler)
     else:
-        scored, baseline = _score(predictions, book.config, book.private), None
+        scored, baseline = _score(predictions, book.config, book.private, scheduler=scheduler), None
     losses = as_list(accept), as_list(rename)
     return CheckResult(rebasing.sign_run(book, scored, baseline, signer, reason, *losses))
 
@@ -166,18 +172,16 @@ def calibrate(
     return calibration.calibrate(scored, rate)
 
 
-def _score(
-    predictions: Predictions, config: Config, private: bool, keep: list[str] | None = None
-) -> Scored:
+def _score(predictions: Predictions, config: Config, private: bool, **reading: Any) -> Scored:
     seed = proof_seed()
-    run = read_run(predictions, config, private, keep)
+    run = read_run(predictions, config, private, **reading)
     progress.report("Scoring")
     return Scored(run, evidence.levels(run), seed)
 
 
 def _with_baseline(
-    predictions: Predictions, ledger: Ledger, keep: list[str] | None = None
+    predictions: Predictions, ledger: Ledger, **reading: Any
 ) -> tuple[Scored, Baseline]:
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(ledger.baseline, ledger.latest)
-        return _score(predictions, ledger.config, ledger.private, keep), loading.result()
+        return _score(predictions, ledger.config, ledger.private, **reading), loading.result()

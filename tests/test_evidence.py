@@ -25,7 +25,7 @@ def test_leakage_lowers_only_the_cell_that_leaks(project):
     done = project.check(BASELINE, against=BASELINE)
     legal = done.cell("legal")
     assert (legal["evidence"], legal["verdict"], legal["blocks"]) == ("L1", "no_evidence", True)
-    assert "overlaps 1 item" in legal["evidence_reason"]
+    assert "overlaps 1 row" in legal["evidence_reason"]
     assert (done.cell("retail")["evidence"], done.cell("retail")["verdict"]) == ("L3", "pass")
     assert project.score(without(BASELINE, "id")).cell("retail")["evidence"] == "L1"
 

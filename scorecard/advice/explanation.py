@@ -30,7 +30,7 @@ class Explanation:
         if not decision.pairing.paired:
             raise InputError(
                 "explain follows single items, so both runs need an id column, and the baseline "
-                "must keep its items. Add ids, or compare two files with --against."
+                "must keep its items, which a very large one does not. Add ids, or use --against."
             )
         self.decision, self.run = decision, decision.scored.run
         self.level, plan = decision.scored.levels[0], decision.scored.run.plan

@@ -22,6 +22,7 @@ from scorecard.cli.options import (
     Predictions,
     Reason,
     Reports,
+    Scheduler,
 )
 from scorecard.results import Result
 
@@ -29,6 +30,7 @@ from scorecard.results import Result
 def score(
     predictions: Predictions = None,
     config: ConfigPath = None,
+    scheduler: Scheduler = None,
     format: GridFormatOption = GridFormat.text,
     output: Output = None,
     report: Reports = None,
@@ -36,7 +38,7 @@ def score(
 ) -> None:
     """Show the grid of one run."""
     with progress.shown():
-        result = scorecard.score(predictions, config=config)
+        result = scorecard.score(predictions, config=config, scheduler=scheduler)
     _report(result, format, output, report, everything, [])
 
 
@@ -49,6 +51,7 @@ def check(
     ] = None,
     config: ConfigPath = None,
     ledger: LedgerPath = None,
+    scheduler: Scheduler = None,
     format: GridFormatOption = GridFormat.text,
     output: Output = None,
     report: Reports = None,
@@ -57,9 +60,15 @@ def check(
     """Compare a run with the baseline. Writes nothing and needs no key."""
     with progress.shown():
         result = scorecard.check(
-            predictions, config=config, against=against, ledger=ledger, base=base, only=only or ()
+            predictions,
+            config=config,
+            against=against,
+            ledger=ledger,
+            base=base,
+            only=only or (),
+            scheduler=scheduler,
         )
-    again = options.repeated(predictions, config=config, ledger=ledger)
+    again = options.repeated(predictions, config=config, ledger=ledger, scheduler=scheduler)
     _report(result, format, output, report, everything, again)
 
 
@@ -83,6 +92,7 @@ def rebase(
     ] = None,
     config: ConfigPath = None,
     ledger: LedgerPath = None,
+    scheduler: Scheduler = None,
     format: GridFormatOption = GridFormat.text,
     output: Output = None,
     report: Reports = None,
@@ -101,8 +111,11 @@ def rebase(
             rename=rename or (),
             thresholds_only=thresholds_only,
             dry_run=dry_run,
+            scheduler=scheduler,
         )
-    again = options.repeated(predictions, config=config, ledger=ledger, key=key, rename=rename)
+    again = options.repeated(
+        predictions, config=config, ledger=ledger, key=key, rename=rename, scheduler=scheduler
+    )
     _report(result, format, output, report, everything, again)
     if result.document["rebase"].get("signers") == 1:
         options.warn(

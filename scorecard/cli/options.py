@@ -76,6 +76,7 @@ Reports = Annotated[
         help="Also write this .html, .json, .md, .xml (JUnit) or .txt file. Repeatable.",
     ),
 ]
+Scheduler = Annotated[str | None, Option("--scheduler", help="Read Parquet on this Dask cluster.")]
 Against = Annotated[str | None, Option("--against", help="Compare with this run, not the ledger.")]
 Output = Annotated[Path | None, Option("--output", help="Write the report to this file.")]
 Everything = Annotated[bool, Option("--all", help="Show every cell, however many.")]

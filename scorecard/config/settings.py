@@ -38,6 +38,10 @@ class Config:
     def path(self, relative: str) -> Path:
         return self.folder / os.path.expanduser(relative)  # noqa: PTH111
 
+    def location(self, given: str) -> Path | str:
+        """A table's path, or its URL as it is."""
+        return given if "://" in given else self.path(given)
+
     @property
     def data(self) -> dict[str, Any]:
         return self.settings.get("data", {})

@@ -33,7 +33,7 @@ class Baseline:
 
 
 def of_run(scored: Scored) -> Baseline:
-    items = scored.run.items if scored.run.has_ids else None
+    items = scored.kept_items() if scored.run.has_ids else None
     return Baseline(scored.grid, items, None, {"file": scored.run.plan.table.name})
 
 

@@ -27,6 +27,8 @@ def of_check(decision: Decision) -> Document:
     notes = _config_notes(scored)
     if not decision.pairing.paired and baseline.grid.rows:
         cause = "The baseline keeps no items" if scored.run.has_ids else "There is no id column"
+        if baseline.items is not None and scored.run.has_ids:
+            cause = "Only one of the runs is large enough to be kept as buckets"
         notes.append(f"{cause}, so totals are compared, unpaired.")
     sections = ("thresholds", "capabilities", "metrics")
     signed, own = baseline.signed, scored.config

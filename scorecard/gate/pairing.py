@@ -13,8 +13,7 @@ from scorecard.gate.baseline import Baseline
 from scorecard.gate.grid import Figure, Level, Row, Scored
 from scorecard.items.model import Items, Outcome
 from scorecard.items.plan import Metric
-from scorecard.stats.changes import Change, compare, compare_unpaired
-from scorecard.stats.sample import Sample
+from scorecard.stats.changes import Change, compare, compare_unpaired, find_flips
 from scorecard.threads import in_threads
 
 
@@ -33,13 +32,17 @@ class Pairing:
     def __init__(self, scored: Scored, baseline: Baseline) -> None:
         self.scored, self.baseline = scored, baseline
         self.obstacle = _setup_change(baseline.grid.setup, scored.grid.setup)
-        self.paired = baseline.items is not None and scored.run.has_ids
+        old, new = baseline.items, scored.run.items
+        self.folded = new.size is not None
+        self.paired = (
+            old is not None and scored.run.has_ids and (old.size is not None) == self.folded
+        )
         self.added: dict[Cell, int] = {}
         # By metric key: both runs' outcomes on the items that they share.
         self.shared: dict[str, tuple[Outcome, Outcome]] = {}
         self._measured: dict[tuple[Cell, str], tuple[Change, dict[str, int]]] = {}
-        if baseline.items is not None and self.paired:
-            self._pair(baseline.items, scored.run.items)
+        if old is not None and self.paired:
+            self._pair(old, new)
 
     def comparison(self, cell: Cell, name: str) -> Comparison:
         old_row, row = (
@@ -82,7 +85,7 @@ class Pairing:
         elif old.value is not None and new.value is not None:
             level = self.scored.levels[cell.pooled]
             metric = level.metrics(cell)[name]
-            supports = level.sample(metric).support
+            supports = self.scored.samples[metric.key][cell.pooled].support
             support = None if supports is None else float(supports[level.index[cell]])
             seed = self.scored.grid.seed + int(digests.of_json([cell, after.definition])[:12], 16)
             result.change = compare_unpaired(old, new, metric.worse, support, seed)
@@ -90,19 +93,15 @@ class Pairing:
     def _pair(self, old: Items, new: Items) -> None:
         self._partner = partner = _partners(old, new)
         self._kept = _same(partner, old.label, new.label) & _same(partner, old.unit, new.unit)
-        fresh = np.ones(len(new), np.bool_)
-        fresh[partner[partner >= 0]] = False
-        levels = self.scored.levels
-        for level in levels:
-            added = np.bincount(level.grouping.group[fresh], minlength=len(level.cells))
+        fresh = np.ones(len(new) + 1, np.bool_)
+        fresh[partner] = False
+        for level in self.scored.levels if not self.folded else ():
+            added = np.bincount(level.grouping.group[fresh[:-1]], minlength=len(level.cells))
             self.added |= dict(zip(level.cells, added.tolist(), strict=False))
         if self.obstacle:
             return
-        metrics = {m.key: m for cell in levels[1].cells for m in levels[1].metrics(cell).values()}
         shared = [
-            metric
-            for key, metric in metrics.items()
-            if key in old.outcomes and not metric.formula.stated
+            m for k, m in self.scored.metrics.items() if k in old.outcomes and not m.formula.stated
         ]
         for measured in in_threads(lambda metric: self._compare(old, new, metric), shared):
             self._measured |= measured
@@ -110,42 +109,52 @@ class Pairing:
     def _compare(
         self, old: Items, new: Items, metric: Metric
     ) -> dict[tuple[Cell, str], tuple[Change, dict[str, int]]]:
-        before, after = old.outcomes[metric.key], new.outcomes[metric.key]
+        key, scored = metric.key, self.scored
+        before, after, missing = self._narrowed(old, new, key)
+        self.shared[key] = before, after
+        flips = None if self.folded else find_flips(before, after, len(new))
+        samples = scored.samples[key] if after is new.outcomes[key] else scored.sample(key, after)
+        measured = {}
+        for level, *both in zip(scored.levels, scored.sample(key, before), samples, strict=True):
+            changes = compare(both[0], both[1], flips, metric.worse, scored.grid.seed)
+            for cell, change, lost in zip(
+                level.cells, changes, _by_group(level, old, missing), strict=False
+            ):
+                measured[cell, key] = change, lost
+        return measured
+
+    def _narrowed(
+        self, old: Items, new: Items, key: str
+    ) -> tuple[Outcome, Outcome, dict[str, Array]]:
+        """Both outcomes on the items that they share, and what the baseline's lose, by cause."""
+        before, after = old.outcomes[key], new.outcomes[key]
         partner, kept = self._partner, self._kept
         if before.truth is not None and after.truth is not None:
             labels = after.truths(len(new))
             kept = kept & (_same(partner, before.truths(len(old)), labels) | (labels == 0)[partner])
-        was, now = _coverage(old, metric.key), _coverage(new, metric.key)
+        counts = [np.count_nonzero(outcome.numbers["n"]) for outcome in (before, after)]
+        single = old.runs is None and new.runs is None and not self.folded
+        if single and counts == [len(new)] * 2 and len(old) == len(new) and kept.all():
+            return before.moved(partner), after, {}  # the usual case, for short
+
+        was, now = _coverage(old, key), _coverage(new, key)
         found, still = partner >= 0, now[partner]
         missing = {
             "absent": was * ~found,
-            "relabelled": was * (found & ~kept),
+            "in buckets whose items changed" if self.folded else "relabelled": was
+            * (found & ~kept),
             "unscored": (was - still).clip(0) * kept,
         }
-        missing = {cause: lost for cause, lost in missing.items() if lost.any()}
-
         new_index = np.where(kept & (was > 0) & (still > 0), partner, -1)
         shared = np.full(len(new) + 1, -1)
         shared[new_index] = new_index
-        everything = np.array_equal(shared[:-1] >= 0, now > 0)
-        before, after = before.moved(new_index), after if everything else after.moved(shared)
-        self.shared[metric.key], measured = (before, after), {}
-        for level in self.scored.levels:
-            if metric.key not in level.samples:
-                continue
-            grouping = level.grouping
-            sample = level.sample(metric) if everything else Sample(metric.formula, grouping, after)
-            changes = compare(
-                Sample(metric.formula, grouping, before),
-                sample,
-                metric.worse,
-                self.scored.grid.seed,
-            )
-            for cell, change, lost in zip(
-                level.cells, changes, _by_group(level, old, missing), strict=False
-            ):
-                measured[cell, metric.key] = change, lost
-        return measured
+        if not np.array_equal(shared[:-1] >= 0, now > 0):
+            after = after.moved(shared)
+        return (
+            before.moved(new_index),
+            after,
+            {cause: lost for cause, lost in missing.items() if lost.any()},
+        )
 
 
 def _partners(old: Items, new: Items) -> Indices:
@@ -170,8 +179,8 @@ def _same(partner: Indices, old: Array | None, new: Array | None) -> Array:
 
 
 def _coverage(items: Items, key: str) -> Array:
-    """Per item: the share of its runs that were scored."""
-    scored = items.outcomes[key].scored(len(items)).astype(np.float32)
+    """Per item: the share of its runs that were scored. Per bucket: its scored items."""
+    scored = items.outcomes[key].scored(len(items))
     return scored if items.runs is None else scored / items.runs
 
 

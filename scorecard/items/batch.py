@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import Array, Digests, Indices, text_array
+from scorecard.arrays import Array, Digests, Indices
 from scorecard.cells import Cell
+from scorecard.items.manifests import among
 from scorecard.items.model import Items, Outcome
 from scorecard.items.placing import place
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
@@ -23,12 +24,14 @@ class Remarks:
     """What is noticed in rows beside their numbers. Remarks on two batches add up."""
 
     content: int = 0  # a sum of row digests, so order plays no part
+    rows: int = 0
     synthetic: set[Cell] = field(default_factory=set)
-    # By ("unscored", "blank" or "not logged", metric key, cell).
+    # By ("unscored", "blank" or "not logged", metric key, cell), or ("leaked", manifest, cell).
     counts: Counter[tuple[str, str, Cell]] = field(default_factory=Counter)
 
     def add(self, other: "Remarks") -> None:
         self.content = (self.content + other.content) % 2**64
+        self.rows += other.rows
         self.synthetic |= other.synthetic
         self.counts.update(other.counts)
 
@@ -36,8 +39,8 @@ class Remarks:
 def itemise(batch: Batch, plan: Plan) -> tuple[Batch, Items, Remarks]:
     """Also returns the batch, in which a row with several domains is now repeated."""
     cells, cell, row, copy = place(Rows(batch, plan.roles), plan)
-    batch = batch if row is None else batch.take(row)
-    rows, remarks = Rows(batch, plan.roles), Remarks()
+    remarks, batch = Remarks(rows=len(batch)), batch if row is None else batch.take(row)
+    rows = Rows(batch, plan.roles)
     label = rows.classes("label") if "label" in plan.roles else None
     item_id = _identifiers(rows, "id") if "id" in plan.roles else None
     unit = _identifiers(rows, "unit") if "unit" in plan.roles else None
@@ -46,8 +49,19 @@ def itemise(batch: Batch, plan: Plan) -> tuple[Batch, Items, Remarks]:
         run = np.full(len(rows), digests.of_text(str(plan.table.sources.index(batch.source))))
     items = Items(cells, cell, np.zeros(0, np.uint64), label, unit, run, copy)
 
-    names = digests.of_texts(text_array([c.name for c in cells]))
-    content = names[cell]
+    for manifest, trained in plan.manifests.items():
+        seen = np.any(
+            [among(item_id if role == "id" else unit, known) for role, known in trained.items()],
+            axis=0,
+        )
+        remarks.counts.update(
+            {
+                ("leaked", manifest, cells[i]): int(n)
+                for i, n in zip(*np.unique_counts(cell[seen]), strict=True)
+            }
+        )
+
+    content = items.cell_digests()[cell]
     for part in (item_id, label, unit, run):
         if part is not None:
             content = digests.mix(content) ^ part
@@ -89,7 +103,7 @@ def _outcome(
 
     rows, row = narrow(rows.with_roles(metric.roles, metric.settings), np.arange(len(rows)), using)
     rows, row = narrow(rows, row, wanted_rows(metric.settings, rows))
-    outcome = _entries(evaluate(metric.settings, rows), len(rows))
+    outcome = _entries(evaluate(metric.kind, metric.settings, rows), len(rows))
     if "label" in metric.settings and "label" in metric.columns:
         outcome.truth = rows.classes("label")[outcome.item]
 

@@ -19,7 +19,7 @@ from scorecard.reading.table import Table
 
 def with_labels(predictions: Table, config: Config) -> Table:
     try:
-        labels = open_table(config.path(config.data["labels"]), config.known_columns())
+        labels = open_table(config.location(config.data["labels"]), config.known_columns())
     except InputError as error:
         raise InputError(
             f"{config.place('data', 'labels')}: the labels cannot be reached. {error} If they "

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scorecard.arrays import Array, Digests, Floats, Indices, Mask, sum_by
+from scorecard import digests
+from scorecard.arrays import Array, Digests, Floats, Indices, Mask, sum_by, text_array
 from scorecard.cells import Cell
 
 
@@ -21,7 +22,7 @@ class Outcome:
     numbers: dict[str, Array]
     classes: Digests | None = None
     run: Digests | None = None
-    # The metric's own label, if it does not read the items' common one.
+    # The metric's own label, if it does not read the items' common one. Once folded: `Items.who`.
     truth: Digests | None = None
     aside: Array | None = None
 
@@ -47,9 +48,9 @@ class Outcome:
 
     @property
     def pass_fail(self) -> bool:
-        """Whether it is a plain share: each item is a hit or not."""
+        """Whether it is a plain share: each item is a hit or not. Folding turns those into counts."""
         names = self.numbers.keys() - {"of", "n"}
-        return names == {"total"} and all(v.dtype == np.bool_ for v in self.numbers.values())
+        return names == {"total"} and all(v.dtype.kind in "bi" for v in self.numbers.values())
 
     def scored(self, items: int) -> Floats:
         """Per item: how many of its runs were scored."""
@@ -92,9 +93,10 @@ class Items:
     # An item in several domains has a row in each. This marks all but one, for the pooled figure.
     copy: Mask | None = None
     origin: Indices | None = None  # its row in the input, where that is wanted
+    size: Array | None = None  # once folded, a row is a bucket, and stands for this many items
     outcomes: dict[str, Outcome] = field(default_factory=dict)
 
-    COLUMNS = ("id", "label", "unit", "runs", "copy", "origin")
+    COLUMNS = ("id", "label", "unit", "runs", "copy", "origin", "size")
 
     def __len__(self) -> int:
         return len(self.cell)
@@ -102,6 +104,27 @@ class Items:
     @property
     def units(self) -> Digests:
         return self.id if self.unit is None else self.unit
+
+    def cell_digests(self) -> Digests:
+        return digests.of_texts(text_array([cell.name for cell in self.cells]))
+
+    def who(self, has_ids: bool = True) -> dict[str, Digests]:
+        """By metric, per row: a digest of id and label where it is scored, and else 0.
+
+        A sum of these changes if a scored item comes, goes or is relabelled, whatever their order.
+        """
+        if self.size is not None:
+            return {key: outcome.truths(len(self)) for key, outcome in self.outcomes.items()}
+        who = digests.mix(self.id if has_ids else np.zeros(len(self), np.uint64))
+        for part in (self.label, self.unit):
+            if part is not None:
+                who = digests.mix(who ^ part)
+        found = {}
+        for key, outcome in self.outcomes.items():
+            own = who if outcome.truth is None else digests.mix(who ^ outcome.truths(len(self)))
+            everyone = outcome.run is None and np.count_nonzero(outcome.numbers["n"]) == len(self)
+            found[key] = own if everyone else own * (outcome.scored(len(self)) > 0)
+        return found
 
     def bounds(self) -> Indices:
         """Where each cell starts, and the last one ends."""

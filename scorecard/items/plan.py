@@ -1,5 +1,6 @@
 """Binds the config to a table's header: which column plays which role, for which metric."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,10 @@ from scorecard.arrays import Mask, text_array
 from scorecard.config.schema import COLUMNS, as_list, parameters
 from scorecard.config.settings import Config, Definition
 from scorecard.errors import InputError, ScorecardError
+from scorecard.items.manifests import read_manifests
 from scorecard.metrics import forms
 from scorecard.metrics.forms import Formula, Terms
-from scorecard.metrics.registry import KINDS, ROLES, Better
+from scorecard.metrics.registry import KINDS, ROLES, Better, Kind
 from scorecard.metrics.rows import MissingColumnError, Rows, class_of
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
@@ -27,6 +29,7 @@ _BOUND_WHEN_NAMED = ("unit", "run")
 class Metric:
     """A configured metric. Two that share a `key` measure the same thing in the same way."""
 
+    kind: Kind  # held here, so that a user's own travels to other machines
     settings: Definition
     roles: dict[str, str]
     columns: dict[str, str]  # by role: what it was seen to read
@@ -34,7 +37,7 @@ class Metric:
 
     @property
     def better(self) -> Better:
-        return KINDS[self.settings["kind"]].better or self.settings["better"]
+        return self.kind.better or self.settings["better"]
 
     @property
     def worse(self) -> int:
@@ -44,14 +47,14 @@ class Metric:
     @property
     def definition(self) -> Definition:
         """What the ledger stores. Defaults are left out, so a new parameter disturbs nothing."""
-        own = parameters(KINDS[self.settings["kind"]])
+        own = parameters(self.kind)
         given = {
             name: value
             for name, value in self.settings.items()
             if name not in (*ROLES, "pooled_only")
             and not (name in own and own[name].default == value)
         }
-        code = KINDS[self.settings["kind"]].code
+        code = self.kind.code
         return (
             given
             | ({"code": code} if code else {})
@@ -63,8 +66,7 @@ class Metric:
         return digests.of_json(self.definition)[:12]
 
 
-def evaluate(settings: Definition, rows: Rows) -> Terms:
-    kind = KINDS[settings["kind"]]
+def evaluate(kind: Kind, settings: Definition, rows: Rows) -> Terms:
     try:
         found = kind.function(rows, **{k: v for k, v in settings.items() if k in parameters(kind)})
         if isinstance(found, Terms):
@@ -134,6 +136,7 @@ class Plan:
                 self._failures[capability] = error
         if not self._metrics:
             raise self._failures[None]
+        self.manifests = read_manifests(config, self.roles)
 
     def metrics(self, capability: str, needed: bool = True) -> dict[str, Metric]:
         own = capability if capability in self.config.capabilities else None
@@ -149,6 +152,22 @@ class Plan:
     def columns(self) -> set[str]:
         roles = {column for role, column in self.roles.items() if role != "domain"}
         return roles.union(self.domains, *(metric.columns.values() for metric in self.all_metrics))
+
+    @property
+    def foldable(self) -> bool:
+        """An item's repeats, or rows with no ids, can be put in order only when all are at hand."""
+        return "id" in self.roles and "run" not in self.roles and not self.file_is_run
+
+    @property
+    def whole(self) -> set[str]:
+        """The keys of the metrics that need every item, and not only sums."""
+        return {
+            metric.key for metric in self.all_metrics if metric.formula.fit or metric.formula.beside
+        }
+
+    def batches(self, sources: Iterable[Source], others: Iterable[str] = ()) -> Iterator[Batch]:
+        table = Table(self.table.name, list(sources))
+        return filter(len, table.batches(self.columns, [self.roles.get("synthetic", "")], others))
 
     @property
     def setup(self) -> dict[str, Any]:
@@ -177,7 +196,7 @@ class Plan:
         rows = Rows(Batch(Source(), empty, np.arange(0)), roles, settings.keys() & set(ROLES))
         try:
             wanted_rows(settings, rows)
-            formula = evaluate(settings, rows).formula
+            formula = evaluate(KINDS[settings["kind"]], settings, rows).formula
         except MissingColumnError as missing:
             role = missing.args[0]
             how = f"data: {{columns: {{{role}: YOURS}}}}" if role in COLUMNS else "its settings"
@@ -187,4 +206,10 @@ class Plan:
             advice = f'The metric "{name}" needs it{other}. Name your column in {self.config.name}'
             self.table.require(roles.get(role, role), f"{advice}, in {how}.")
             raise
-        return Metric(settings, roles, {role: rows.key(role) for role in rows.read}, formula)
+        return Metric(
+            KINDS[settings["kind"]],
+            settings,
+            roles,
+            {role: rows.key(role) for role in rows.read},
+            formula,
+        )

@@ -1,31 +1,28 @@
 """Reads a whole run into items."""
 
+import math
 import unicodedata
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from scorecard import progress
-from scorecard.arrays import Indices, to_arrow
+from scorecard.arrays import to_arrow
 from scorecard.config.settings import Config
 from scorecard.errors import InputError
+from scorecard.items import repeated_ids, scan
 from scorecard.items.arranging import by_content, by_id
-from scorecard.items.batch import Remarks, itemise
+from scorecard.items.batch import Remarks
 from scorecard.items.labels import with_labels
 from scorecard.items.model import Items
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.reading.files import open_table
-from scorecard.reading.source import Columns, HeaderGrewError, Source, column_key
+from scorecard.reading.source import Columns, HeaderGrewError
 from scorecard.reading.table import Table
-from scorecard.threads import in_threads
 
 MAX_CLASSES = 100_000
 _TELLING_CELLS = 50
-_LONG_TEXT = 100
 
 
 @dataclass
@@ -40,25 +37,51 @@ class Run:
         return "id" in self.plan.roles
 
 
-def read_run(predictions: Any, config: Config, private: bool, keep: list[str] | None = None) -> Run:
-    """With `keep`, the rows are kept too: those columns, and every other that is not long text."""
+def read_run(
+    predictions: Any,
+    config: Config,
+    private: bool,
+    keep: list[str] | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """With `keep`, the rows are kept too, with those columns among them."""
     if predictions is None:
         if "predictions" not in config.data:
             raise InputError(
                 "No predictions are given. Name a file, folder or glob as the argument, or in "
                 f"{config.name} as data: {{predictions: PATH}}."
             )
-        predictions = config.path(config.data["predictions"])
-    files = open_table(
-        predictions, config.known_columns() | {*(keep or ())}, config.columns.get("run") == "file"
+        predictions = config.location(config.data["predictions"])
+    frame = predictions if hasattr(predictions, "to_delayed") else None
+    if frame is not None or scheduler:
+        from scorecard.items import cluster
+
+        if "labels" in config.data or keep is not None:
+            raise InputError(
+                "data.labels and explain work on one machine only. Give the files, without Dask."
+            )
+    known = config.known_columns() | {*(keep or ())}
+    files = (
+        open_table(predictions, known, config.columns.get("run") == "file")
+        if frame is None
+        else cluster.table_of(frame)
     )
     config = replace(config, implied=files.metrics)
     while True:
         table = with_labels(files, config) if "labels" in config.data else files
         for source in table.sources:
             source.private = private
+        if not table.header:
+            raise _no_rows(table)
+        plan = Plan(config, table)
         try:
-            return _read(table, config, keep)
+            distributed = frame is not None or scheduler
+            return _arranged(
+                plan,
+                cluster.scan_on_cluster(plan, frame, scheduler)
+                if distributed
+                else _scan_here(plan, keep),
+            )
         except HeaderGrewError:
             continue
         except RecursionError:
@@ -67,48 +90,40 @@ def read_run(predictions: Any, config: Config, private: bool, keep: list[str] | 
             ) from None
 
 
-def _read(table: Table, config: Config, keep: list[str] | None) -> Run:
-    if not table.header:
-        raise _no_rows(table)
-    plan, remarks = Plan(config, table), Remarks()
-    parts: list[Items] = []
-    origins: list[tuple[Source, Indices]] = []
+def _scan_here(plan: Plan, keep: list[str] | None) -> scan.Scan:
+    sources, keys = dict(enumerate(plan.table.sources)), repeated_ids.OnDisk()
+    most = scan.MAX_ITEMS if plan.foldable and keep is None else math.inf
+    found = scan.scan(plan, sources, most, keys.append, keep)
+    if found.folded and len(suspects := keys.suspects()):
+        seen = (repeated_ids.sightings(plan, *source, suspects) for source in sources.items())
+        repeated_ids.refuse_repeats(plan, (each for part in seen for each in part))
+    return found
 
-    kept: list[Columns] = []
-    others = set() if keep is None else set(map(column_key, table.header)) - plan.columns - {""}
-    asked = {*map(column_key, keep or ()), column_key(plan.named.get("prediction", "prediction"))}
-    batches = table.batches(plan.columns, optional=[plan.roles.get("synthetic", "")], others=others)
-    cells, rows = set(), 0
-    for batch, part, noticed in in_threads(partial(itemise, plan=plan), filter(len, batches)):
-        origins.append((batch.source, batch.row))
-        if keep is not None:
-            long = {k for k in others - asked if batch.columns[k].nbytes > _LONG_TEXT * len(batch)}
-            kept.append(
-                {k: pa.nulls(len(batch)) if k in long else v for k, v in batch.columns.items()}
-            )
-        parts.append(part)
-        remarks.add(noticed)
-        cells.update(part.cells)
-        refuse_too_many(len(cells), plan)
-        progress.report(f"Reading: {(rows := rows + len(batch)):,} rows")
-    if not parts:
+
+def _arranged(plan: Plan, found: scan.Scan) -> Run:
+    table = plan.table
+    if not found.parts:
         raise _no_rows(table)
 
     def place(row: int) -> str:
-        for source, rows in origins:
+        for number, rows in found.origins:
             if row < len(rows):
-                return source.place(int(rows[row]))
+                return table.sources[number].place(int(rows[row]))
             row -= len(rows)
         raise IndexError(row)
 
-    items = Items.concatenate(parts)
-    parts.clear()
-    items.origin = np.arange(len(items)) if kept else None
+    items = Items.concatenate(found.parts)
+    found.parts.clear()
+    items.origin = np.arange(len(items)) if found.kept else None
+    refuse_too_many(len(items.cells), plan)
     _refuse_twin_names(items, table.name)
     _refuse_ids_as_domains(items, plan)
     _refuse_too_many_classes(items, table.name)
     return Run(
-        plan, by_id(items, place) if "id" in plan.roles else by_content(items), remarks, kept
+        plan,
+        by_id(items, place) if "id" in plan.roles else by_content(items),
+        found.remarks,
+        found.kept,
     )
 
 

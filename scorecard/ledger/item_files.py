@@ -38,6 +38,7 @@ def encode(items: Items, stored: Pins) -> tuple[Pins, dict[str, bytes]]:
             "copy": items.copy,
         }
     }
+    parts["items"]["size"] = items.size
     if items.runs is not None:
         parts["runs"] = {"runs": items.runs}
     for key, unordered in items.outcomes.items():

@@ -89,7 +89,7 @@ def baseline_fields(ledger: Ledger, scored: Scored) -> tuple[dict[str, Any], dic
             for part, pin in (previous.head["items"] or {}).items()
             if (folder / item_files.file_name(pin["sha256"])).exists()
         }
-        pins, named = item_files.encode(scored.run.items, stored)
+        pins, named = item_files.encode(scored.kept_items(), stored)
         files = {folder / name: data for name, data in named.items()}
     fields = {"private": ledger.private, "items": pins, "config": scored.config.resolved}
     return fields | entry.grid_fields(scored.grid), files

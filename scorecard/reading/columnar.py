@@ -1,8 +1,10 @@
 """Parquet files and DataFrames."""
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -17,29 +19,49 @@ BATCH_ROWS = 1 << 16
 
 
 class Parquet(Source):
-    def __init__(self, path: Path, name: str) -> None:
-        self.path, self.name = path, name
-        try:
-            schema = pyarrow.parquet.read_metadata(path).schema.to_arrow_schema()
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise self._damaged(error) from None
+    def __init__(self, path: Path | str, name: str, filesystem: Any = None) -> None:
+        # Absolute, because a Dask worker has a working folder of its own.
+        self.path = path if filesystem else Path(path).absolute()
+        self.name, self.filesystem = name, filesystem
+        self._partition: dict[str, str] = {}
+        with self._open() as file:
+            schema, self.rows = file.schema_arrow, file.metadata.num_rows
         refuse_repeats(schema.names, name)
         self._paths = {".".join(steps): steps for steps in reversed(list(_paths(schema)))}
         self.header = list(reversed(self._paths))
 
-    def batches(self, names: list[str]) -> Iterator[Columns]:
-        try:
-            with pyarrow.parquet.ParquetFile(self.path, page_checksum_verification=True) as file:
-                for batch in file.iter_batches(
-                    BATCH_ROWS, columns=list({self._paths[n][0] for n in names})
-                ):
-                    batch.validate(full=True)
-                    yield {name: _simple(_follow(batch, self._paths[name])) for name in names}
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise self._damaged(error) from None
+    def partitioned_by(self, folders: Iterable[str]) -> None:
+        """Folders named `domain=legal` hold a column that their files leave out."""
+        for key, equals, value in (unquote(folder).partition("=") for folder in folders):
+            if equals and key not in self.header:
+                self._partition[key] = "" if value == "__HIVE_DEFAULT_PARTITION__" else value
+                self.header.append(key)
 
-    def _damaged(self, error: Exception) -> InputError:
-        return InputError(f"{self.name} is not a whole Parquet file ({error}). Write it again.")
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        stored = [name for name in names if name not in self._partition]
+        with self._open() as file:
+            for batch in file.iter_batches(
+                BATCH_ROWS, columns=list({self._paths[n][0] for n in stored})
+            ):
+                batch.validate(full=True)
+                columns = {name: _simple(_follow(batch, self._paths[name])) for name in stored}
+                for name in self._partition.keys() & names:
+                    columns[name] = pa.repeat(text_array([self._partition[name]])[0], len(batch))
+                yield columns
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[pyarrow.parquet.ParquetFile]:
+        try:
+            with pyarrow.parquet.ParquetFile(
+                self.path,
+                filesystem=self.filesystem,
+                page_checksum_verification=True,
+                pre_buffer=False,
+            ) as file:
+                yield file
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            message = f"{self.name} cannot be read as Parquet ({error}). Check that it is whole."
+            raise InputError(message) from None
 
 
 class Frame(Source):
@@ -47,7 +69,8 @@ class Frame(Source):
 
     name = "the DataFrame"
 
-    def __init__(self, frame: Any) -> None:
+    def __init__(self, frame: Any, name: str = name) -> None:
+        self.name = name
         named = [name for name in frame.index.names if name and name not in frame.columns]
         self.frame = frame.reset_index(named) if named else frame
         self.header = [str(name) for name in self.frame.columns]

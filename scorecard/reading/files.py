@@ -2,13 +2,14 @@
 
 import glob
 import os
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from scorecard.errors import InputError, listing, suggest
-from scorecard.reading.columnar import Frame
+from scorecard.reading.columnar import Frame, Parquet
 from scorecard.reading.formats import open_source
-from scorecard.reading.source import NotResultsError, column_key
+from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.table import Table
 
 STANDARD_INPUT = "-"
@@ -25,6 +26,8 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
     if data == STANDARD_INPUT:
         return Table("standard input", [open_source(None, known)])
     try:
+        if "://" in str(data):
+            return Table(str(data), _remote(str(data)))
         paths = find_files(Path(data))
         if any(path.name.startswith(("samples_", "results_")) for path in paths):
             from scorecard.reading.harnesses import lm_eval
@@ -33,7 +36,9 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
         sources, others = [], []
         for path in paths:
             try:
-                sources.append(open_source(path, known))
+                sources.append(source := open_source(path, known))
+                if isinstance(source, Parquet):
+                    source.partitioned_by(_below(str(data), path.parts))
             except (
                 NotResultsError
             ) as other:  # such as the settings that a harness saves beside its logs
@@ -43,6 +48,33 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
     if not sources:
         raise others[0]
     return Table(str(data), sources)
+
+
+def _remote(url: str) -> list[Source]:
+    try:
+        import fsspec
+
+        filesystem, root = fsspec.core.url_to_fs(url)
+    except (ImportError, ValueError) as error:
+        raise InputError(
+            f'{url} needs fsspec and its driver ({error}). Install the extra ".[dask]".'
+        ) from None
+    paths = filesystem.glob(root) if glob.has_magic(root) else filesystem.find(root)
+    sources: list[Source] = []
+    for path in sorted(path for path in paths if path == root or path.endswith(".parquet")):
+        sources.append(source := Parquet(path, path, filesystem))
+        source.partitioned_by(_below(root, Path(path).parts))
+    if not sources:
+        raise InputError(
+            f"No Parquet file is at {url}. Other formats are read from local paths only."
+        )
+    return sources
+
+
+def _below(given: str, parts: tuple[str, ...]) -> tuple[str, ...]:
+    """A file's folders under the one that was named."""
+    named = len(list(takewhile(lambda part: not glob.has_magic(part), Path(given).parts)))
+    return parts[named:-1]
 
 
 def find_files(path: Path) -> list[Path]:

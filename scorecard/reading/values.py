@@ -63,6 +63,10 @@ def distinct(column: pa.Array) -> tuple[pa.Array, Indices]:
 
 
 def ids(column: pa.Array) -> Digests:
+    return digests.of_texts(id_text(column))
+
+
+def id_text(column: pa.Array) -> pa.Array:
     """Ids are text, so `007` is not `7`; but `7.0` is, since pandas writes integers so."""
     column = text(column)
     content = text_buffers(column)[1]
@@ -71,7 +75,7 @@ def ids(column: pa.Array) -> Digests:
         column = _where(column, ~_is_ascii(column), lambda t: unicodedata.normalize("NFC", t))
     if (content == ord(".")).any():
         column = pc.replace_substring_regex(column, r"^(-?\d+)\.0$", r"\1")
-    return digests.of_texts(column)
+    return column
 
 
 def numbers(column: pa.Array, decimal_comma: bool = False, finite: bool = True) -> Floats:

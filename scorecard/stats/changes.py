@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorecard.arrays import Array, Floats, sum_by
+from scorecard.arrays import Array, Floats, Indices, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Formula
 from scorecard.stats import intervals, repeats
@@ -14,6 +14,8 @@ from scorecard.stats.estimates import Estimate
 from scorecard.stats.permutation import normal_null, permute
 from scorecard.stats.sample import Grouping, Sample, by_group, plain_number
 from scorecard.stats.tally import Buckets, Evaluation, align, tally
+
+Flips = tuple[Indices, Floats]  # the items whose hits changed, and by how much
 
 
 @dataclass
@@ -38,19 +40,29 @@ class Change:
 
 
 @np.errstate(all="ignore")
-def compare(before: Sample, after: Sample, worse: int, seed: int) -> list[Change]:
+def compare(
+    before: Sample, after: Sample, flips: Flips | None, worse: int, seed: int
+) -> list[Change]:
     """Both samples hold the same items. `worse` is the sign of a change for the worse."""
     buckets, absent = after.grouping.buckets, np.full(after.grouping.groups, np.nan)
     support = None if before.support is None else after.support
     delta, scale = after.value - before.value, np.maximum(abs(before.value), abs(after.value))
+    # A mean near zero is a sum of larger numbers, and carries their rounding.
+    wobble = np.nan_to_num(after.resamples - after.value[buckets.group]) ** 2
+    scale = np.maximum(scale, np.sqrt(buckets.per_group(wobble) * after.totals["n"]))
     delta = np.where(abs(delta) <= 1e-12 * scale, 0, delta)
     found = intervals.spread(buckets, after.resamples - before.resamples, after.occupied, scale)
-    test = permute(buckets, worse * _effects(before, after, seed), seed)
+    effects = _effects(before, after, seed)
+    test = permute(
+        buckets, np.where(abs(effects) > 1e-13 * scale[buckets.group], worse * effects, 0), seed
+    )
     p, bound, units, lost, gained = test.p, test.bound, found.units, absent, absent
 
-    pass_fail = before.outcome.pass_fail and after.outcome.pass_fail
-    if support is not None and pass_fail and not after.formula.moving_support:
-        lost, gained = _flips(before, after, worse)
+    if support is not None and flips is not None and not after.formula.moving_support:
+        group, worsening = after.grouping.group[flips[0]], worse * flips[1]
+        lost, gained = (
+            sum_by(group, (sign * worsening).clip(0), buckets.groups) for sign in (1, -1)
+        )
         units = np.minimum(units, np.ceil(support - 1e-9))
         if before.exact and after.exact:
             variance = ((lost + gained) / support - delta**2).clip(0) / support
@@ -100,19 +112,21 @@ def compare_unpaired(
     return change
 
 
-def _flips(before: Sample, after: Sample, worse: int) -> tuple[Floats, Floats]:
-    """Items lost and gained. With repeats, an item counts by the share of its runs."""
-    grouping = after.grouping
+def find_flips(before: Outcome, after: Outcome, items: int) -> Flips | None:
+    """For pass/fail outcomes. With repeats, an item counts by the share of its runs."""
+    if not (before.pass_fail and after.pass_fail):
+        return None
 
-    def hits(sample: Sample) -> Floats:
-        outcome = sample.outcome.averaged()
-        return sum_by(outcome.item, outcome.numbers["total"], len(grouping.group))
+    def hits(outcome: Outcome) -> Array:
+        if outcome.run is not None:
+            return sum_by(outcome.item, outcome.averaged().numbers["total"], items)
+        found = np.zeros(items, np.int8)
+        found[outcome.item] = outcome.numbers["total"]
+        return found
 
     difference = hits(after) - hits(before)
     changed = np.flatnonzero(difference)
-    group, worsening = grouping.group[changed], worse * difference[changed]
-    lost, gained = (sum_by(group, (sign * worsening).clip(0), grouping.groups) for sign in (1, -1))
-    return lost, gained
+    return changed, difference[changed].astype(np.float64)
 
 
 def loss_by_item(formula: Formula, grouping: Grouping, before: Outcome, after: Outcome) -> Floats:
@@ -140,7 +154,7 @@ def _effects(before: Sample, after: Sample, seed: int) -> Floats:
     formula, buckets = after.formula, after.grouping.buckets
     observed = _effect(formula, buckets, before.evaluation.tallied, after.evaluation.tallied)
     others = [
-        _effect(formula, buckets, *(tally(side, buckets.of_item, len(buckets)) for side in sides))
+        _effect(formula, buckets, *map(after.grouping.tally, sides))
         for sides in repeats.reshuffled(before.outcome, after.outcome, seed)
     ]
     return np.stack([observed, *(others or [-observed])])

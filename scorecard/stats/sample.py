@@ -10,33 +10,51 @@ from scorecard.arrays import Array, Floats, Indices, Mask, starts
 from scorecard.items.model import Items, Outcome
 from scorecard.metrics.forms import Fit, Formula, Totals, UndefinedError
 from scorecard.stats import intervals
-from scorecard.stats.tally import Buckets, Evaluation, make_buckets, tally
+from scorecard.stats.tally import Buckets, Evaluation, tally
+
+# A large run's entry keeps a fitted metric as sums of influence values, which differ when pooled.
+POOLED_TOTAL = "pooled total"
 
 
 class Grouping:
     """Items sorted into groups (cells, or capabilities) and the groups' buckets."""
 
-    def __init__(self, items: Items, group: Indices, groups: int, unit: Array) -> None:
-        self.group, self.groups = group, groups
-        self.clustered = items.unit is not None
-        self.buckets: Buckets = make_buckets(group, unit, groups)
+    def __init__(
+        self, items: Items, group: Indices, buckets: Buckets, finer: "Grouping | None" = None
+    ) -> None:
+        """With `finer`, the members of the buckets are that grouping's buckets, and not items."""
+        self.group, self.groups, self.buckets, self.finer = group, buckets.groups, buckets, finer
+        self.clustered, self.folded = items.unit is not None, items.size is not None
+        self.pooled = False
+
+    def tally(self, outcome: Outcome, of_finer: Outcome | None = None) -> Outcome:
+        """`of_finer` is the finer grouping's tally of the same outcome, if that is at hand."""
+        if self.finer is not None:
+            outcome = of_finer or self.finer.tally(outcome)
+        return tally(outcome, self.buckets.of_item, len(self.buckets))
 
 
 class Sample:
     """One run's outcome for one metric, tallied."""
 
-    def __init__(self, formula: Formula, grouping: Grouping, outcome: Outcome) -> None:
+    def __init__(
+        self, formula: Formula, grouping: Grouping, outcome: Outcome, finer: "Sample | None" = None
+    ) -> None:
         self.formula, self.grouping, self.raw = formula, grouping, outcome
         self.fits: list[Fit | str] = []  # per group: its fit, or why it has none
-        if formula.fit:
+        if POOLED_TOTAL in outcome.numbers:
+            total = outcome.numbers[POOLED_TOTAL if grouping.pooled else "total"]
+            outcome = replace(outcome, numbers={"total": total, "n": outcome.numbers["n"]})
+        elif formula.fit:
             outcome, self.fits = _linearised(formula.fit, grouping, outcome)
         self.outcome, buckets = outcome, grouping.buckets
-        self.evaluation = Evaluation(
-            formula, buckets, tally(outcome, buckets.of_item, len(buckets))
+        tallied = grouping.tally(
+            outcome, None if formula.fit or not finer else finer.evaluation.tallied
         )
+        self.evaluation: Evaluation = Evaluation(formula, buckets, tallied)
         self.value, self.totals = self.evaluation.value, self.evaluation.totals
         self.resamples, self.occupied = self.evaluation.left_out(), self.evaluation.occupied()
-        if formula.fit:
+        if self.fits:
             self.value = self.fitted("value")
             # A lone positive has no influence to show, yet without it there is no value.
             lone = self.occupied & (self.fitted("support") < 1.5)[buckets.group]

@@ -42,7 +42,8 @@ class Buckets:
 
 
 def make_buckets(group: Indices, unit: Digests, groups: int) -> Buckets:
-    address = group * SLOTS + (unit & (SLOTS - 1)).view(np.intp)
+    address = group * SLOTS
+    address += (unit & (SLOTS - 1)).view(np.intp)
     used, of_item = compact(address, groups * SLOTS)
     key = (used % SLOTS).astype(np.uint64)
     small = np.bincount(used // SLOTS, minlength=groups) <= _CROWDED

@@ -1,0 +1,77 @@
+"""Finds an id that comes twice in a run too large to hold: eight bytes an item, sorted in ranges."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from scorecard import digests
+from scorecard.arrays import Digests, Indices
+from scorecard.errors import InputError
+from scorecard.items.batch import itemise
+from scorecard.items.model import Items
+from scorecard.items.plan import Plan
+from scorecard.reading import values
+from scorecard.reading.source import Source
+from scorecard.reading.textfile import Scratch
+
+_RANGES = 256
+_MOST_SUSPECTS = 1000
+Sighting = tuple[str, str, int, int]  # cell, id, source's number, row
+
+
+def keys(items: Items) -> Digests:
+    return digests.mix(items.id) ^ items.cell_digests()[items.cell]
+
+
+def cuts(ordered: Digests, ranges: int) -> Indices:
+    """Where each of that many equal ranges of keys starts, and the last one ends."""
+    return np.append(
+        ordered.searchsorted(np.arange(ranges, dtype=np.uint64) * (2**64 // ranges - 1)),
+        len(ordered),
+    )
+
+
+def repeats(parts: Iterable[Digests]) -> Digests:
+    ordered = np.concatenate([np.zeros(0, np.uint64), *parts])
+    ordered.sort()
+    return ordered[1:][ordered[1:] == ordered[:-1]][:_MOST_SUSPECTS]
+
+
+class OnDisk:
+    """Sorted keys in temporary files, so that memory does not grow with the run."""
+
+    def __init__(self) -> None:
+        self._scratch, self._files = Scratch(), list[tuple[Path, Indices]]()
+
+    def append(self, ordered: Digests) -> None:
+        self._files.append((self._scratch.file(), cuts(ordered, _RANGES)))
+        ordered.tofile(self._files[-1][0])
+
+    def suspects(self) -> Digests:
+        def within(index: int) -> Iterator[Digests]:
+            for path, at in self._files:
+                yield np.fromfile(path, np.uint64, at[index + 1] - at[index], offset=8 * at[index])
+
+        return np.concatenate([repeats(within(index)) for index in range(_RANGES)])
+
+
+def sightings(plan: Plan, number: int, source: Source, suspects: Digests) -> list[Sighting]:
+    """Reads a source again for the real ids, since among billions of keys some match by chance."""
+    found = []
+    for batch, items, _ in (itemise(batch, plan) for batch in plan.batches([source])):
+        rows = np.flatnonzero(np.isin(keys(items), suspects))
+        texts = values.id_text(batch.take(rows).columns[plan.roles["id"]]).to_pylist()
+        for row, text in zip(rows, texts, strict=True):
+            found.append((items.cells[items.cell[row]].name, text, number, int(batch.row[row])))
+    return found
+
+
+def refuse_repeats(plan: Plan, found: Iterable[Sighting]) -> None:
+    first: dict[tuple[str, str], tuple[int, int]] = {}
+    for cell, text, number, row in found:
+        if first.setdefault((cell, text), (number, row)) != (number, row):
+            places = (plan.table.sources[n].place(r) for n, r in (first[cell, text], (number, row)))
+            raise InputError(
+                f"{' and '.join(places)}: the same id twice in the cell {cell}. Remove one."
+            )

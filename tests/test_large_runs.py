@@ -1,0 +1,209 @@
+"""Runs that are folded into buckets, on one machine and on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+
+import dask.dataframe
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.metrics import f1_score, roc_auc_score
+
+import scorecard
+from scorecard.items import repeated_ids, scan
+
+MEAN = {"kind": "mean", "column": "centred", "better": "higher"}
+CONFIG = {"metrics": {"accuracy": {}, "macro_f1": {}, "auroc": {}, "centred": MEAN}}
+LIMITED = CONFIG | {"thresholds": [{"max_drop": 0.03}]}
+SIZE = 60_000
+
+
+@pytest.fixture
+def folding(monkeypatch):
+    monkeypatch.setattr(scan, "MAX_ITEMS", 10_000)
+    monkeypatch.setattr("scorecard.reading.columnar.BATCH_ROWS", 3000)
+    monkeypatch.setattr("scorecard.reading.table._FEWEST_ROWS", 3000)
+
+
+def run(loss=0.0):
+    """Two large cells and a small one. Only `b` has the loss."""
+    rng = np.random.default_rng(0)
+    domain, label = (
+        rng.choice(["a", "b", "tiny"], SIZE, p=[0.8, 0.197, 0.003]),
+        rng.integers(2, size=SIZE),
+    )
+    score = rng.normal((2 * label - 1) * (1 - loss * (domain == "b")))
+    frame = pd.DataFrame({"id": range(SIZE), "domain": domain, "label": label, "score": score})
+    centred = frame["score"] - frame.groupby("domain")["score"].transform("mean")
+    return frame.assign(prediction=(score > 0) * 1, centred=centred, unit=frame["id"] // 4)
+
+
+def figures(result, *keys):
+    rows = result.document["cells"] + result.document["pooled"]
+    return [metric[key] for row in rows for metric in row["metrics"].values() for key in keys]
+
+
+@pytest.mark.parametrize("columns", [{}, {"unit": "unit"}, {"domain": ["domain", "half"]}])
+def test_folding_changes_no_figure(request, columns):
+    config = LIMITED | {"data": {"columns": columns}}
+    new, old = (frame.assign(half=frame["id"] % 2) for frame in (run(0.5), run()))
+    whole = scorecard.check(new, against=old, config=config)
+    request.getfixturevalue("folding")
+    folded = scorecard.check(new.sample(frac=1, random_state=0), against=old, config=config)
+    assert (
+        figures(folded, "lost") == [None] * len(figures(whole, "lost"))
+        and folded.document["paired"]
+    )
+    for key in ("digest", "blocking", "counts"):
+        assert folded.document[key] == whole.document[key]
+    keys = ("value", "low", "high", "baseline", "delta", "scored")
+    assert figures(folded, *keys) == pytest.approx(figures(whole, *keys), abs=1e-9)
+    assert figures(folded, "delta_low") == pytest.approx(figures(whole, "delta_low"), abs=3e-4)
+    pooled = folded.document["pooled"][0]["metrics"]
+    assert pooled["auroc"]["value"] == pytest.approx(roc_auc_score(new["label"], new["score"]))
+    assert pooled["macro_f1"]["value"] == pytest.approx(
+        f1_score(new["label"], new["prediction"], average="macro")
+    )
+
+
+def test_a_folded_baseline_is_small_and_still_pairs(project, folding):
+    scorecard.rebase(run(), config=CONFIG, reason="x", key=project.key)
+    assert sum(file.stat().st_size for file in project.ledger.rglob("*.parquet")) < 200_000
+    same = scorecard.check(run()[::-1], config=CONFIG)
+    assert same.passed and set(figures(same, "delta")) == {0}
+    assert scorecard.check(run(0.5), config=CONFIG).document["blocking"] == ["b/default"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame[1:],
+        lambda frame: frame.assign(id=np.where(frame["id"] == 0, -1, frame["id"])),
+        lambda frame: frame.assign(
+            label=np.where(frame["id"] == 0, 1 - frame["label"], frame["label"])
+        ),
+        lambda frame: frame.assign(centred=frame["centred"].mask(frame["id"] == 0)),
+        lambda frame: pd.concat([frame, frame[:1].assign(id=-1)]),
+        lambda frame: frame[:5000],
+    ],
+    ids=["removed", "swapped", "relabelled", "unscored", "added", "no longer large"],
+)
+def test_a_changed_population_still_blocks(folding, change):
+    result = scorecard.check(change(run()), against=run(), config=LIMITED)
+    assert not result.passed and "incomparable" in result.document["counts"]
+
+
+def test_repeated_ids_and_leakage_are_still_caught(project, folding, monkeypatch):
+    with pytest.raises(
+        scorecard.InputError, match=f"row 8 and the DataFrame, row {SIZE + 1}: the same id"
+    ):
+        scorecard.score(pd.concat([run(), run()[7:8]]))
+    project.write("train.csv", f"id\n{SIZE - 1}\n")
+    leaky = scorecard.score(
+        run(), config={"evidence": [{"level": "L3", "training_manifest": "train.csv"}]}
+    )
+    assert sorted(cell["evidence"] for cell in leaky.document["cells"]) == ["L1", "L3", "L3"]
+    keys = repeated_ids.keys
+    monkeypatch.setattr(repeated_ids, "keys", lambda items: keys(items) >> 38 << 38)
+    assert (
+        scorecard.score(run()).document["pooled"][0]["items"] == SIZE
+    )  # keys that match by chance
+
+
+def partitioned(frame, folder):
+    frame.assign(part=frame["id"] % 6).to_parquet(folder, partition_cols=["domain", "part"])
+    return str(folder)
+
+
+def test_partition_folders_are_columns_also_through_fsspec(tmp_path):
+    folder, expected = (
+        partitioned(run(), tmp_path / "x=1"),
+        scorecard.score(run(), config={}).document,
+    )
+    for path in (folder, f"{folder}/*/*/*.parquet", f"file://{folder}"):
+        assert scorecard.score(path, config={}).document == expected
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    with LocalCluster(**options) as started, Client(started, set_as_default=False) as client:
+        yield client
+
+
+def assert_alike(one, other):
+    for key in ("digest", "blocking", "counts"):
+        assert one.document[key] == other.document[key]
+    keys = ("value", "low", "high", "delta", "delta_low", "p")
+    assert figures(one, *keys) == pytest.approx(figures(other, *keys), abs=1e-9)
+
+
+@pytest.mark.xdist_group("cluster")
+class TestOnACluster:
+    @pytest.mark.parametrize("large", [False, True])
+    def test_the_same_digest_and_verdicts(self, project, cluster, request, large):
+        if large:
+            request.getfixturevalue("folding")
+        address, folder = cluster.scheduler.address, partitioned(run(0.5), "new")
+        scorecard.rebase(
+            partitioned(run(), "old"),
+            config=LIMITED,
+            reason="x",
+            key=project.key,
+            scheduler=address,
+        )
+        here = scorecard.check(run(0.5), config=LIMITED)
+        assert here.document["blocking"] == ["b/default"]
+        assert_alike(
+            scorecard.check(f"file://{project.folder}/new", config=LIMITED, scheduler=address), here
+        )
+        frame = dask.dataframe.from_pandas(run(0.5), npartitions=10)
+        assert_alike(scorecard.check(frame, config=LIMITED, scheduler=address), here)
+        assert_alike(scorecard.check(frame, config=LIMITED), here)
+
+        run()[:1].drop(columns="domain").to_parquet(
+            f"new/domain={run()['domain'][0]}/again.parquet"
+        )
+        assert project.run("score", folder, "--scheduler", address).refused(
+            "again.parquet", "same id twice"
+        )
+        assert project.run(
+            "score", project.write("a.csv", "correct\n1\n"), "--scheduler", address
+        ).refused("Parquet")
+
+    def test_a_worker_that_is_lost_midway(self, cluster, folding, tmp_path):
+        started, workers = tmp_path / "started", cluster.run(os.getpid)
+        started.mkdir()
+
+        def slowly(partition):
+            (started / f"{os.getpid()}-{time.time_ns()}").touch()
+            time.sleep(0.1)
+            return partition
+
+        def kill_one():
+            # The first twelve reads only count the rows.
+            deadline = time.monotonic() + 60
+            while len(list(started.iterdir())) < 18 and time.monotonic() < deadline:
+                time.sleep(0.02)
+            os.kill(min(workers.values()), signal.SIGKILL)
+
+        frame = dask.dataframe.from_pandas(run(0.5), npartitions=12).map_partitions(
+            slowly, meta=run()[:0]
+        )
+        killer = threading.Thread(target=kill_one)
+        killer.start()
+        old = dask.dataframe.from_pandas(run(), npartitions=2)
+        there = scorecard.check(
+            frame, against=old, config=LIMITED, scheduler=cluster.scheduler.address
+        )
+        killer.join()
+        assert len(list(started.iterdir())) > 24  # some work was done again
+        assert_alike(there, scorecard.check(run(0.5), against=run(), config=LIMITED))
