@@ -54,19 +54,34 @@ def factorise(values: Array) -> tuple[Array, Indices]:
     """The sorted distinct values and each value's place among them, by hashing."""
     encoded = to_arrow(values).dictionary_encode()
     distinct, place = np.unique(to_numpy(encoded.dictionary), return_inverse=True)
-    return distinct, place[to_numpy(encoded.indices)]
+    return distinct, place.take(to_numpy(encoded.indices))
 
 
 def compact(keys: Indices, bound: int) -> tuple[Indices, Indices]:
     """`factorise` for keys below `bound`, through a look-up table where that is small."""
     if bound > 8 * len(keys):
-        return np.unique(keys, return_inverse=True)
+        order, place = stable_order(keys), np.empty(len(keys), np.intp)
+        first = starts(ordered := keys[order])
+        place[order] = first.cumsum() - 1
+        return ordered[first], place
     seen = np.zeros(bound, np.bool_)
     seen[keys] = True
     distinct = np.flatnonzero(seen)
     place = np.empty(bound, np.intp)
     place[distinct] = np.arange(len(distinct))
     return distinct, place[keys]
+
+
+def stable_order(keys: Indices) -> Indices:
+    """A stable `argsort`. Sorting plain integers is far faster, so the row rides in the low bits."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return keys.argsort(kind="stable")
+    packed = keys << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= 2**bits - 1
+    return packed
 
 
 def sum_by(group: Indices, values: Array, size: int) -> Floats:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from scorecard.errors import InputError, listing, suggest
@@ -32,10 +33,14 @@ class Cell(NamedTuple):
     @property
     def name(self) -> str:
         """Distinct for distinct cells, and valid as a pattern for this cell alone."""
-        if self.domain is None:
-            return POOLED + _escape(self.capability)
-        domain = re.sub(f"^{POOLED}", r"pooled\\:", _escape(self.domain))
-        return f"{domain}/{_escape(self.capability)}"
+        return _name(self.domain, self.capability)
+
+
+@lru_cache(1 << 16)
+def _name(domain: str | None, capability: str) -> str:
+    if domain is None:
+        return POOLED + _escape(capability)
+    return re.sub(f"^{POOLED}", r"pooled\\:", _escape(domain)) + f"/{_escape(capability)}"
 
 
 def in_order(cells: Collection[Cell]) -> list[Cell]:

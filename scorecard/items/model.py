@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import Array, Digests, Floats, Indices, Mask, sum_by, text_array
+from scorecard.arrays import Array, Digests, Floats, Indices, Mask, stable_order, sum_by, text_array
 from scorecard.cells import Cell
 
 
@@ -42,9 +42,7 @@ class Outcome:
         """The entries of an item's run stay in the order that they had."""
         if self.run is not None:
             return self.take(np.lexsort((self.run, self.item)))
-        packed = self.item.astype(np.uint64) << 32 | np.arange(len(self.item), dtype=np.uint64)
-        packed.sort()
-        return self.take((packed & 0xFFFFFFFF).view(np.intp))
+        return self.take(stable_order(self.item))
 
     @property
     def pass_fail(self) -> bool:

@@ -153,10 +153,15 @@ def _effects(before: Sample, after: Sample, seed: int) -> Floats:
     """Each bucket's part in the change: as it is, then under other arrangements of its runs."""
     formula, buckets = after.formula, after.grouping.buckets
     observed = _effect(formula, buckets, before.evaluation.tallied, after.evaluation.tallied)
-    others = [
-        _effect(formula, buckets, *map(after.grouping.tally, sides))
-        for sides in repeats.reshuffled(before.outcome, after.outcome, seed)
-    ]
+    # The pooled level adds up the cells' deals, where it can.
+    if before.finer is not None:
+        before.deals = [
+            [after.grouping.tally(side, side) for side in deal] for deal in before.finer.deals
+        ]
+    else:
+        deals = repeats.reshuffled(before.outcome, after.outcome, seed)
+        before.deals = [list(map(after.grouping.tally, deal)) for deal in deals]
+    others = [_effect(formula, buckets, *deal) for deal in before.deals]
     return np.stack([observed, *(others or [-observed])])
 
 

@@ -53,9 +53,9 @@ def permute(buckets: Buckets, effects: Floats, seed: int) -> Test:
     null = _resample(buckets, effects, seed)
     null += observed[:, None].astype(np.float32)
     exceeding = np.count_nonzero(null >= observed[:, None].astype(np.float32), axis=1)
-    at_worst = np.nonzero(null >= worst[:, None].astype(np.float32))
+    at_worst = null >= worst[:, None].astype(np.float32)
     null /= norm[:, None].astype(np.float32)
-    null[at_worst] = worst_score[at_worst[0]]
+    np.copyto(null, worst_score[:, None].astype(np.float32), where=at_worst)
     extreme = observed >= worst
     score = np.where(extreme, worst_score, observed.astype(np.float32) / norm.astype(np.float32))
 

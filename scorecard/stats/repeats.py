@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import compact, factorise, position_within, starts, sum_by
+from scorecard.arrays import compact, factorise, position_within, stable_order, starts, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Totals
 from scorecard.stats.sample import Sample
@@ -41,7 +41,7 @@ def describe(sample: Sample) -> Totals:
     return found
 
 
-def reshuffled(before: Outcome, after: Outcome, seed: int) -> Iterator[tuple[Outcome, Outcome]]:
+def reshuffled(before: Outcome, after: Outcome, seed: int) -> Iterator[tuple[Outcome, ...]]:
     """If the sides have unequal repeats: random ways to deal each item's runs out between them.
 
     Swapping the sides' means is then no valid test, because one run is noisier than the mean of
@@ -61,9 +61,15 @@ def reshuffled(before: Outcome, after: Outcome, seed: int) -> Iterator[tuple[Out
     both = Outcome.concatenate(sides)
     first = np.concatenate([starts(side.item, side.run) for side in sides if side.run is not None])
     owner, run_of_entry = both.item[first], first.cumsum() - 1
+    both = Outcome(both.item, both.numbers, both.classes)
+    in_order = np.sort(owner)
+    goes_before = position_within(in_order) < kept[in_order]
+    weights = [1 / side.scored(0)[both.item] for side in (before, after)]
     for deal in range(1, _ARRANGEMENTS):
-        shuffle = digests.random_words(seed * _ARRANGEMENTS + deal, len(owner)) >> 32
-        order = (owner.astype(np.uint64) << 32 | shuffle).argsort(kind="stable")
+        shuffle = digests.random_words(seed * _ARRANGEMENTS + deal, len(owner)) >> 44
         to_before = np.empty(len(owner), np.bool_)
-        to_before[order] = position_within(owner[order]) < kept[owner[order]]
-        yield both.take(to_before[run_of_entry]), both.take(~to_before[run_of_entry])
+        to_before[stable_order(owner << 20 | shuffle.view(np.intp))] = goes_before
+        old, new = weights[0] * to_before[run_of_entry], weights[1] * ~to_before[run_of_entry]
+        yield tuple(
+            replace(both, numbers={k: v * w for k, v in both.numbers.items()}) for w in (old, new)
+        )

@@ -48,9 +48,9 @@ class Sample:
         elif formula.fit:
             outcome, self.fits = _linearised(formula.fit, grouping, outcome)
         self.outcome, buckets = outcome, grouping.buckets
-        tallied = grouping.tally(
-            outcome, None if formula.fit or not finer else finer.evaluation.tallied
-        )
+        self.finer: Sample | None = finer if grouping.finer and not formula.fit else None
+        self.deals: list[list[Outcome]] = []  # tallies of the runs dealt out anew, once compared
+        tallied = grouping.tally(outcome, self.finer.evaluation.tallied if self.finer else None)
         self.evaluation: Evaluation = Evaluation(formula, buckets, tallied)
         self.value, self.totals = self.evaluation.value, self.evaluation.totals
         self.resamples, self.occupied = self.evaluation.left_out(), self.evaluation.occupied()

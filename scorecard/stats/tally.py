@@ -107,17 +107,18 @@ class Evaluation:
             group = used // width
         self._sums = {k: sum_by(self._part, v, len(group)) for k, v in tallied.numbers.items()}
         self._scores = self._per_class(self._sums)
+        self._at_entry = {name: total.take(self._part) for name, total in self._sums.items()}
+        self._inexact = [
+            k for k, v in tallied.numbers.items() if not (np.rint(2 * v) == 2 * v).all()
+        ]
         self.totals = {k: sum_by(group, v, buckets.groups) for k, v in self._scores.items()}
         self.value = self._value(self.totals)
 
     def shifted(self, change: Totals) -> Floats:
         """Per bucket: its group's value if `change` is added to that bucket's entries alone."""
-        sums = {}
-        for name, total in self._sums.items():
-            total = total[self._part]
-            moved = total + change[name]
-            # Taking away all there is must leave nothing, even in floats.
-            sums[name] = np.where(np.abs(moved) > 1e-12 * np.abs(total), moved, 0)
+        sums = {name: total + change[name] for name, total in self._at_entry.items()}
+        for name in self._inexact:  # taking away all there is must leave nothing, even in floats
+            sums[name] *= np.abs(sums[name]) > 1e-12 * np.abs(self._at_entry[name])
         if self.tallied.classes is None:
             return self._value(self._per_class(sums))
         totals = {}
