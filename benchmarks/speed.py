@@ -70,7 +70,9 @@ with tempfile.TemporaryDirectory() as scratch:
     compare(
         "`--help`",
         [*SCORECARD, "--help"],
-        {"importing typer": [sys.executable, "-c", "import typer"]},
+        {"importing typer": [sys.executable, "-c", "import typer"]}
+        if importlib.util.find_spec("typer")
+        else {},
         15,
     )
     compare(

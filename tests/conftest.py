@@ -12,6 +12,8 @@ from runs import BASELINE, LIMIT
 from scorecard.__main__ import run
 from scorecard.ledger.keys import new_key
 
+# The tests run in several processes, in which OpenBLAS's own threads would only fight.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -83,9 +83,9 @@ def test_a_check_imports_only_what_it_needs(project):
 
 def test_shell_completion(project, monkeypatch):
     for name, value in {
-        "_SCORECARD_COMPLETE": "complete_bash",
+        "_SCORECARD_COMPLETE": "bash_complete",
         "COMP_WORDS": "scorecard reb",
         "COMP_CWORD": "1",
     }.items():
         monkeypatch.setenv(name, value)
-    assert project.run().out.split() == ["rebase"]
+    assert project.run().out.split() == ["plain,rebase"]

@@ -1,129 +1,75 @@
-"""`score`, `check` and `rebase`."""
+"""`score`, `check` and `rebase`. Their options are the Python functions' keywords."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Option
+from click import command, option
 
 import scorecard
 from scorecard import progress, reports
 from scorecard.cli import options
-from scorecard.cli.options import (
-    Against,
-    Base,
-    ConfigPath,
-    Everything,
-    ExitError,
-    GridFormat,
-    GridFormatOption,
-    KeyPath,
-    LedgerPath,
-    Output,
-    Predictions,
-    Reason,
-    Reports,
-    Scheduler,
-)
+from scorecard.cli.options import ExitError
 from scorecard.results import Result
 
 
-def score(
-    predictions: Predictions = None,
-    config: ConfigPath = None,
-    scheduler: Scheduler = None,
-    format: GridFormatOption = GridFormat.text,
-    output: Output = None,
-    report: Reports = None,
-    everything: Everything = False,
-) -> None:
+@command()
+@options.run
+@options.scheduler
+@options.grid_output
+def score(**given: Any) -> None:
     """Show the grid of one run."""
-    with progress.shown():
-        result = scorecard.score(predictions, config=config, scheduler=scheduler)
-    _report(result, format, output, report, everything, [])
+    _conclude(_report(scorecard.score, **given))
 
 
-def check(
-    predictions: Predictions = None,
-    against: Against = None,
-    base: Base = None,
-    only: Annotated[
-        list[str] | None, Option(help="A smoke run: judge only the cells that match. Repeatable.")
-    ] = None,
-    config: ConfigPath = None,
-    ledger: LedgerPath = None,
-    scheduler: Scheduler = None,
-    format: GridFormatOption = GridFormat.text,
-    output: Output = None,
-    report: Reports = None,
-    everything: Everything = False,
-) -> None:
-    """Compare a run with the baseline. Writes nothing and needs no key."""
-    with progress.shown():
-        result = scorecard.check(
-            predictions,
-            config=config,
-            against=against,
-            ledger=ledger,
-            base=base,
-            only=only or (),
-            scheduler=scheduler,
-        )
-    again = options.repeated(predictions, config=config, ledger=ledger, scheduler=scheduler)
-    _report(result, format, output, report, everything, again)
+@command()
+@options.run
+@options.baseline
+@option("--only", multiple=True, metavar="GLOB", help="A smoke run: judge only these cells.")
+@options.scheduler
+@options.grid_output
+def check(**given: Any) -> None:
+    """Compare a run with the baseline.
+
+    It writes nothing and needs no key, so it is also the dry run before a push.
+    """
+    _conclude(_report(scorecard.check, **given))
 
 
-def rebase(
-    reason: Reason,
-    predictions: Predictions = None,
-    accept: Annotated[
-        list[str] | None,
-        Option(help="Accept a loss in DOMAIN/CAPABILITY or pooled:CAPABILITY. Globs; repeatable."),
-    ] = None,
-    rename: Annotated[
-        list[str] | None, Option(help="OLD=NEW: compare a renamed domain or capability as one.")
-    ] = None,
-    thresholds_only: Annotated[
-        bool, Option("--thresholds-only", help="Sign the file's rules, and keep the figures.")
-    ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the result; write nothing.")] = False,
-    key: KeyPath = None,
-    name: Annotated[
-        str | None, Option(help="Your name in a new ledger. Default: git's user.email.")
-    ] = None,
-    config: ConfigPath = None,
-    ledger: LedgerPath = None,
-    scheduler: Scheduler = None,
-    format: GridFormatOption = GridFormat.text,
-    output: Output = None,
-    report: Reports = None,
-    everything: Everything = False,
-) -> None:
-    """Sign a run and append it to the ledger as the new baseline."""
-    with progress.shown():
-        result = scorecard.rebase(
-            predictions,
-            reason=reason,
-            config=config,
-            ledger=ledger,
-            key=key,
-            name=name,
-            accept=accept or (),
-            rename=rename or (),
-            thresholds_only=thresholds_only,
-            dry_run=dry_run,
-            scheduler=scheduler,
-        )
-    again = options.repeated(
-        predictions, config=config, ledger=ledger, key=key, rename=rename, scheduler=scheduler
-    )
-    _report(result, format, output, report, everything, again)
+@command()
+@options.run
+@option("--reason", required=True, help="Why the baseline moves, for reviewers and for the log.")
+@option(
+    "--accept",
+    multiple=True,
+    metavar="CELL",
+    help="Accept a loss in DOMAIN/CAPABILITY or pooled:CAPABILITY. Globs; repeatable.",
+)
+@option(
+    "--rename",
+    multiple=True,
+    metavar="OLD=NEW",
+    help="Compare a renamed domain or capability as one.",
+)
+@option("--thresholds-only", is_flag=True, help="Sign the file's rules, and keep the figures.")
+@option("--dry-run", is_flag=True, help="Show the result, and write nothing.")
+@option("--name", help="Your name in a new ledger. Default: git's user.email.")
+@options.key
+@options.ledger
+@options.scheduler
+@options.grid_output
+def rebase(**given: Any) -> None:
+    """Sign a run as the new baseline."""
+    result = _report(scorecard.rebase, **given)
     if result.document["rebase"].get("signers") == 1:
         options.warn(
             "only one key may sign this ledger. If it is lost, the only way on is a new ledger. "
             "Add a second with `scorecard keys add`."
         )
+    _conclude(result)
 
 
+@command("github-action", hidden=True)
 def github_action() -> None:
     """The step of action.yml, which takes its inputs from the environment."""
     from scorecard.github.action import main
@@ -132,17 +78,25 @@ def github_action() -> None:
 
 
 def _report(
-    result: Result,
+    work: Callable[..., Result],
     format: str,
     output: Path | None,
-    more: list[Path] | None,
+    report: tuple[Path, ...],
     everything: bool,
-    again: list[str],
-) -> None:
+    **given: Any,
+) -> Result:
+    with progress.shown():
+        result = work(**given)
     for kind, path in [
         (format, output),
-        *((reports.BY_SUFFIX[p.suffix.lower()], p) for p in more or ()),
+        *((reports.BY_SUFFIX[p.suffix.lower()], p) for p in report),
     ]:
-        options.emit(result.render(kind, options.view(path, everything, *again)), path)
+        options.emit(
+            result.render(kind, options.view(path, everything, *options.repeated(**given))), path
+        )
+    return result
+
+
+def _conclude(result: Result) -> None:
     if not result.document.get("passed", True):
         raise ExitError(1)

@@ -1,28 +1,18 @@
 """`verify`, `log`, `publish` and `keys`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Option, Typer
+from click import IntRange, argument, command, group, option
 
 from scorecard.cli import options
-from scorecard.cli.options import (
-    Base,
-    ConfigPath,
-    Everything,
-    Format,
-    FormatOption,
-    KeyPath,
-    LedgerPath,
-    Output,
-    Reason,
-)
 from scorecard.errors import InputError, count
 
 if TYPE_CHECKING:
+    from scorecard.ledger.entry import Entry
     from scorecard.ledger.store import Ledger
 
-keys = Typer(help="Make a key, and manage who may sign.", no_args_is_help=True)
+_place = options.several(options.config, options.ledger)
 
 
 def _open(config: Path | None, ledger: Path | None) -> "Ledger":
@@ -32,39 +22,41 @@ def _open(config: Path | None, ledger: Path | None) -> "Ledger":
     return open_ledger(load_config(config), ledger)
 
 
-def verify(
-    base: Base = None,
-    config: ConfigPath = None,
-    ledger: LedgerPath = None,
-    format: FormatOption = Format.text,
-    output: Output = None,
-) -> None:
+@command()
+@options.base
+@_place
+@options.output(("text", "json"))
+def verify(base: str | None, format: str, output: Path | None, **place: Any) -> None:
     """Check every signature, link and item file of the ledger."""
     from scorecard.api import trusted
     from scorecard.ledger import history
     from scorecard.reports.history import render_verified
 
-    facts = history.verified(trusted(_open(config, ledger), base))
+    facts = history.verified(trusted(_open(**place), base))
     options.emit(render_verified(facts, format, options.view(output)), output)
 
 
+@command()
+@option("--last", type=IntRange(1), default=20, show_default=True, help="How many entries to show.")
+@option("--trend", is_flag=True, help="Show each figure's course instead.")
+@option("--between", type=(int, int), metavar="A B", help="Compare two entries, by number.")
+@_place
+@options.output()
+@options.everything
 def log(
-    last: Annotated[int, Option(min=1, help="How many entries to show.")] = 20,
-    trend: Annotated[bool, Option("--trend", help="Show each figure's course instead.")] = False,
-    between: Annotated[
-        tuple[int, int] | None, Option(help="Compare two entries, by number.")
-    ] = None,
-    config: ConfigPath = None,
-    ledger: LedgerPath = None,
-    format: FormatOption = Format.text,
-    output: Output = None,
-    everything: Everything = False,
+    last: int,
+    trend: bool,
+    between: tuple[int, int] | None,
+    format: str,
+    output: Path | None,
+    everything: bool,
+    **place: Any,
 ) -> None:
     """Show who moved the baseline, when, why and by how much."""
     from scorecard.ledger import history
     from scorecard.reports import history as report
 
-    book, view = _open(config, ledger), options.view(output, everything)
+    book, view = _open(**place), options.view(output, everything)
     if between:
         text = report.render_between(history.between(book, *between), format, view)
     elif trend:
@@ -74,19 +66,16 @@ def log(
     options.emit(text, output)
 
 
-def publish(
-    file: Annotated[Path, Argument(help="A README or model card, in Markdown.")],
-    check: Annotated[
-        bool, Option("--check", help="Write nothing; fail if it is out of date.")
-    ] = False,
-    config: ConfigPath = None,
-    ledger: LedgerPath = None,
-) -> None:
-    """Keep a marked table in a document equal to the baseline."""
+@command()
+@argument("file", type=options.PATH)
+@option("--check", is_flag=True, help="Write nothing, and fail if the table is out of date.")
+@_place
+def publish(file: Path, check: bool, **place: Any) -> None:
+    """Keep a table in a Markdown file equal to the baseline."""
     from scorecard.ledger import history, store
     from scorecard.reports import card
 
-    baseline = history.figures(_open(config, ledger))
+    baseline = history.figures(_open(**place))
     # Bytes that are not UTF-8 are carried through as they are.
     old = file.read_bytes().decode(errors="surrogateescape") if file.exists() else ""
     if "\0" in old:
@@ -102,11 +91,18 @@ def publish(
         options.say(f"Wrote entry {baseline['seq']} into {file}.")
 
 
+@group()
+def keys() -> None:
+    """Make a key, and manage who may sign."""
+
+
 @keys.command()
-def new(
-    path: Annotated[Path | None, Argument(help="Default: ~/.ssh/scorecard_ed25519.")] = None,
-) -> None:
-    """Make an Ed25519 signing key."""
+@argument("path", type=options.PATH, required=False)
+def new(path: Path | None) -> None:
+    """Make an Ed25519 signing key.
+
+    PATH defaults to ~/.ssh/scorecard_ed25519.
+    """
     from scorecard.ledger import keys
 
     target = path or keys.default_path()
@@ -120,40 +116,45 @@ def new(
 
 
 @keys.command("list")
-def list_keys(config: ConfigPath = None, ledger: LedgerPath = None) -> None:
+@_place
+def list_keys(**place: Any) -> None:
     """Show who may sign the next entry."""
     from scorecard.ledger.keys import fingerprint
 
-    signers = _open(config, ledger).latest.signers.items()
+    signers = _open(**place).latest.signers.items()
     options.say(*(f"{fingerprint(key)}  {key.split()[0]}  {name}" for key, name in signers))
 
 
 @keys.command()
-def add(
-    public_key: Annotated[str, Argument(help="A .pub file, or its text.")],
-    name: Annotated[str | None, Option(help="Its owner. Default: the key's comment.")] = None,
-    reason: Reason = "Add a key",
-    key: KeyPath = None,
-    config: ConfigPath = None,
-    ledger: LedgerPath = None,
-) -> None:
-    """Let another key sign."""
+@argument("public_key", type=options.LOCATION)
+@option("--name", help="Its owner. Default: the key's comment.")
+@option("--reason", default="Add a key", help="Why, for the log.")
+@options.key
+@_place
+def add(public_key: str, name: str | None, reason: str, key: Path | None, **place: Any) -> None:
+    """Let another key sign.
+
+    PUBLIC_KEY is a .pub file, or its text.
+    """
     from scorecard.ledger import signers
 
-    entry = signers.add(_open(config, ledger), key, public_key, name, reason)
-    options.say(f"Entry {entry.seq} lists {count(len(entry.signers), 'key')}. Commit the ledger.")
+    _tell(signers.add(_open(**place), key, public_key, name, reason))
 
 
 @keys.command()
-def revoke(
-    which: Annotated[str, Argument(help="A name or fingerprint from `keys list`, or a .pub file.")],
-    reason: Reason = "Revoke a key",
-    key: KeyPath = None,
-    config: ConfigPath = None,
-    ledger: LedgerPath = None,
-) -> None:
-    """Stop a key from signing. What it signed before stays valid."""
+@argument("which")
+@option("--reason", default="Revoke a key", help="Why, for the log.")
+@options.key
+@_place
+def revoke(which: str, reason: str, key: Path | None, **place: Any) -> None:
+    """Stop a key from signing.
+
+    WHICH is a name or fingerprint from `keys list`, or a .pub file. What it signed stays valid.
+    """
     from scorecard.ledger import signers
 
-    entry = signers.revoke(_open(config, ledger), key, which, reason)
+    _tell(signers.revoke(_open(**place), key, which, reason))
+
+
+def _tell(entry: "Entry") -> None:
     options.say(f"Entry {entry.seq} lists {count(len(entry.signers), 'key')}. Commit the ledger.")

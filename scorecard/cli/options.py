@@ -3,64 +3,40 @@
 import os
 import shutil
 import sys
-from enum import StrEnum
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option
+import click
+from click import argument, option
 
 from scorecard.errors import InputError, listing
-from scorecard.reports import BY_SUFFIX, View
+from scorecard.reports import BY_SUFFIX, FORMATS, View
 from scorecard.reports.escaping import guard_line_starts, plain
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+# The library checks paths itself, with better messages.
+PATH, LOCATION = click.Path(path_type=Path, readable=False), click.Path(readable=False)
 
 
 class ExitError(Exception):
     """The report is out. Holds the exit code."""
 
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    markdown = "markdown"
+def several(*decorators: Decorator) -> Decorator:
+    return lambda function: reduce(lambda inner, each: each(inner), reversed(decorators), function)
 
 
-class GridFormat(StrEnum):
-    text = "text"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
-    junit = "junit"
+def output(formats: tuple[str, ...] = ("text", "json", "markdown")) -> Decorator:
+    return several(
+        option("--format", type=click.Choice(formats), default="text", help="Default: text."),
+        option("--output", type=PATH, help="Write the report to this file."),
+    )
 
 
-Predictions = Annotated[
-    str | None,
-    Argument(
-        help="A file, folder or glob, or - for standard input. Default: data.predictions in the config."
-    ),
-]
-ConfigPath = Annotated[Path | None, Option("--config", help="Default: thresholds.yaml.")]
-LedgerPath = Annotated[
-    Path | None, Option("--ledger", help="Default: baselines_ledger beside the config.")
-]
-KeyPath = Annotated[
-    Path | None,
-    Option(
-        "--key",
-        help="The signing key. Default: the text in SCORECARD_SIGNING_KEY, git's SSH signing "
-        "key, or the one from `keys new`.",
-    ),
-]
-Base = Annotated[
-    str | None,
-    Option("--base", help="A git ref whose ledger this one must extend, such as origin/main."),
-]
-Reason = Annotated[str, Option("--reason", help="Why, for reviewers and for the log.")]
-FormatOption = Annotated[Format, Option("--format", help="The report's format.")]
-GridFormatOption = Annotated[GridFormat, Option("--format", help="The report's format.")]
-
-
-def _known_suffixes(paths: list[Path] | None) -> list[Path] | None:
-    for path in paths or ():
+def _known_suffixes(_: object, __: object, paths: tuple[Path, ...]) -> tuple[Path, ...]:
+    for path in paths:
         if path.suffix.lower() not in BY_SUFFIX:
             raise InputError(
                 f"--report {path}: the suffix names the format. Use {listing(BY_SUFFIX)}."
@@ -68,18 +44,32 @@ def _known_suffixes(paths: list[Path] | None) -> list[Path] | None:
     return paths
 
 
-Reports = Annotated[
-    list[Path] | None,
-    Option(
+config = option("--config", type=PATH, help="Default: thresholds.yaml.")
+ledger = option("--ledger", type=PATH, help="Default: baselines_ledger beside the config.")
+base = option("--base", metavar="REF", help="A git ref whose ledger this one must extend.")
+key = option(
+    "--key",
+    type=PATH,
+    help="The signing key. Default: the text in SCORECARD_SIGNING_KEY, git's SSH signing key, or "
+    "the one from `keys new`.",
+)
+scheduler = option("--scheduler", metavar="ADDRESS", help="Read Parquet on this Dask cluster.")
+everything = option("--all", "everything", is_flag=True, help="Show every cell, however many.")
+run = several(argument("predictions", type=LOCATION, required=False), config)
+baseline = several(
+    option("--against", type=LOCATION, help="Compare with this run, not the ledger."), base, ledger
+)
+grid_output = several(
+    output(FORMATS),
+    option(
         "--report",
+        type=PATH,
+        multiple=True,
         callback=_known_suffixes,
         help="Also write this .html, .json, .md, .xml (JUnit) or .txt file. Repeatable.",
     ),
-]
-Scheduler = Annotated[str | None, Option("--scheduler", help="Read Parquet on this Dask cluster.")]
-Against = Annotated[str | None, Option("--against", help="Compare with this run, not the ledger.")]
-Output = Annotated[Path | None, Option("--output", help="Write the report to this file.")]
-Everything = Annotated[bool, Option("--all", help="Show every cell, however many.")]
+    everything,
+)
 
 
 def view(output: Path | None = None, everything: bool = False, *arguments: str) -> View:
@@ -89,13 +79,12 @@ def view(output: Path | None = None, everything: bool = False, *arguments: str) 
     return View(width, colour, everything, arguments)
 
 
-def repeated(predictions: str | None, **options: object) -> list[str]:
+def repeated(predictions: str | None, **given: Any) -> list[str]:
     """The arguments that a suggested command needs, to act on the same files."""
     arguments = [predictions] if predictions else []
-    for name, given in options.items():
-        for value in given if isinstance(given, list) else [given] * (given is not None):
-            arguments += [f"--{name}", str(value)]
-    return arguments
+    for name in ("config", "ledger", "key", "scheduler"):
+        arguments += [f"--{name}", str(given[name])] if given.get(name) else []
+    return arguments + [part for each in given.get("rename", ()) for part in ("--rename", each)]
 
 
 def emit(report: str, output: Path | None = None) -> None:

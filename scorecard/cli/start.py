@@ -1,51 +1,46 @@
 """`demo`, `init` and `schema`."""
 
+import json
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+from click import command, option
 
 from scorecard.cli import options
-from scorecard.cli.options import ConfigPath, Output, Predictions
 
 
+@command()
 def demo() -> None:
-    """Watch the gate block a model that is better overall and worse in one cell."""
+    """Watch the gate block a model that is better overall."""
     from scorecard.demo import story
 
     for part in story(options.view()):
         options.emit(part)
 
 
-def init(
-    predictions: Predictions = None,
-    run: Annotated[
-        str | None, Option(help="The command that writes your predictions in CI.")
-    ] = None,
-    action: Annotated[str | None, Option(help="Where the Action is, as OWNER/REPO@COMMIT.")] = None,
-    config: ConfigPath = None,
-) -> None:
-    """Write a thresholds.yaml that fits the predictions, and a workflow. Overwrites nothing."""
+@command()
+@options.run
+@option("--run", metavar="COMMAND", help="What writes your predictions in CI.")
+@option("--action", metavar="OWNER/REPO@COMMIT", help="Where the Action is.")
+def init(predictions: str | None, config: Path | None, run: str | None, action: str | None) -> None:
+    """Write a config that fits the predictions, and a workflow.
+
+    It overwrites nothing.
+    """
     from scorecard.starter.config import write_config
     from scorecard.starter.workflow import write_workflow
 
     path = config or Path("thresholds.yaml")
     options.say(write_config(path, predictions), *write_workflow(path, run, action))
-    flag = shlex.join(["", *options.repeated(None, config=config)])[2:]
-    options.say(
-        "",
-        "Next:",
-        f"  scorecard score{flag}",
-        "  scorecard keys new",
-        f'  scorecard rebase{flag} --reason "First baseline"',
-    )
+    flag = f" --config {shlex.quote(str(config))}" if config else ""
+    steps = (f"score{flag}", "keys new", f'rebase{flag} --reason "First baseline"')
+    options.say("", "Next:", *(f"  scorecard {step}" for step in steps))
 
 
-def schema(output: Output = None) -> None:
+@command()
+@option("--output", type=options.PATH, help="Write it to this file.")
+def schema(output: Path | None) -> None:
     """Print the JSON Schema of thresholds.yaml, for editors."""
-    import json
-
     from scorecard.config.schema import for_editors
     from scorecard.metrics.registry import load_plugins
 
