@@ -108,3 +108,11 @@ def test_private_data_shows_no_items_in_ci(project, monkeypatch):
     shown = project.run("explain", "new.csv", "--csv", "lost.csv", "--format", "json").out
     shown += "".join(project.check(CANDIDATE, format=f).out for f in scorecard.reports.FORMATS)
     assert "legal-" not in shown + (project.folder / "lost.csv").read_text()
+
+
+def test_a_slice_that_merely_improved_less_is_no_finding():
+    old = pd.DataFrame(
+        {"id": range(2000), "kind": np.arange(2000) // 400, "correct": np.arange(2000) % 2 == 0}
+    )
+    new = old.assign(correct=(old["correct"] | (old["kind"] > 0)) & (old["id"] > 0))
+    assert slices(new, old) == []

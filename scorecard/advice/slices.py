@@ -181,6 +181,7 @@ def _surprise(items: Floats, total: Floats, gains: Floats, whole: Floats) -> Flo
     size, mean, variance, largest = whole
     # A slice whose items merely flip more often gains as much as it loses, which shows its noise.
     noise = np.maximum(items * variance, 2 * gains) * (1 - items / size)
-    ratio = (total - items * mean) * largest / noise
+    # In a cell that improved, a slice must be worse than before, and not just less improved.
+    ratio = (total - items * mean.clip(0)) * largest / noise
     bound = noise / largest**2 * ((1 + ratio) * np.log1p(ratio) - ratio)
-    return np.where((ratio > 0) & (total > 0) & (items >= _FEWEST_ITEMS) & (items < size), bound, 0)
+    return np.where((ratio > 0) & (items >= _FEWEST_ITEMS) & (items < size), bound, 0)

@@ -35,7 +35,8 @@ def partners(truth: Indices, guess: Indices, sizes: tuple[int, int], *rounds: Ma
         if len(left) and max(np.bincount(left).max(), np.bincount(right).max()) > 1:
             from scipy.sparse import csgraph, csr_array
 
-            graph = csr_array((np.ones(len(left), np.int8), (left, right)), shape=sizes)
+            ends = np.array([left, right], np.int32)
+            graph = csr_array((np.ones(len(left), np.int8), tuple(ends)), shape=sizes)
             chosen = csgraph.maximum_bipartite_matching(graph, perm_type="column")
             left, right = np.flatnonzero(chosen >= 0), chosen[chosen >= 0]
         partner[left], taken[right] = right, True
