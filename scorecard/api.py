@@ -14,14 +14,14 @@ from scorecard.errors import InputError, LedgerError
 from scorecard.gate import documents
 from scorecard.gate.baseline import Baseline, of_run
 from scorecard.gate.decision import Decision, refuse_idle_rules
-from scorecard.gate.grid import Scored
+from scorecard.gate.scoring import Scored
 from scorecard.github import event
 from scorecard.items import evidence
-from scorecard.items.run import read_run
 from scorecard.ledger import base as bases
 from scorecard.ledger import history
 from scorecard.ledger.store import Ledger, open_ledger
 from scorecard.results import CheckResult, Result
+from scorecard.tallies.run import read_run
 
 PathLike = str | os.PathLike[str]
 Predictions = Any  # a file, folder or glob, or a pandas or Dask DataFrame
@@ -75,7 +75,10 @@ def explain(
     show: Sequence[str] = (),
     most: int | None = None,
 ) -> dict[str, Any]:
-    """Each blocking cell's lost items (up to `most`, with the columns `show`), and where losses cluster."""
+    """Each blocking cell's lost items, and the slices where losses concentrate.
+
+    It lists up to `most` items of a cell, with the columns `show`.
+    """
     from scorecard.advice.explanation import Explanation
 
     settings = load_config(config)
@@ -176,7 +179,8 @@ def _score(predictions: Predictions, config: Config, private: bool, **reading: A
     seed = proof_seed()
     run = read_run(predictions, config, private, **reading)
     progress.report("Scoring")
-    return Scored(run, evidence.levels(run), seed)
+    levels = evidence.levels(run.items.cells, run.plan.config, run.remarks, run.has_ids)
+    return Scored(run, levels, seed)
 
 
 def _with_baseline(

@@ -69,7 +69,7 @@ def compact(keys: Indices, bound: int) -> tuple[Indices, Indices]:
     distinct = np.flatnonzero(seen)
     place = np.empty(bound, np.intp)
     place[distinct] = np.arange(len(distinct))
-    return distinct, place[keys]
+    return distinct, place.take(keys)
 
 
 def stable_order(keys: Indices) -> Indices:

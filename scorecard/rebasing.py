@@ -8,7 +8,8 @@ from scorecard.errors import InputError, listing
 from scorecard.gate import acceptance, documents
 from scorecard.gate.baseline import Baseline, parse_renames
 from scorecard.gate.decision import Decision, refuse_idle_rules
-from scorecard.gate.grid import Grid, Scored, under_rules
+from scorecard.gate.grid import Grid, under_rules
+from scorecard.gate.scoring import Scored
 from scorecard.ledger import entry, history, writing
 from scorecard.ledger.keys import Signer
 from scorecard.ledger.store import Ledger

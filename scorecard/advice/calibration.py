@@ -19,7 +19,7 @@ from scorecard.cells import Cell
 from scorecard.errors import InputError
 from scorecard.gate.baseline import of_run
 from scorecard.gate.decision import Decision
-from scorecard.gate.grid import Scored
+from scorecard.gate.scoring import Scored
 from scorecard.stats.changes import Change
 from scorecard.stats.distributions import Z
 

@@ -6,7 +6,8 @@ from typing import Any
 from scorecard.cells import Cell, clean_name
 from scorecard.config.settings import Config
 from scorecard.errors import InputError, suggest
-from scorecard.gate.grid import Grid, Scored
+from scorecard.gate.grid import Grid
+from scorecard.gate.scoring import Scored
 from scorecard.items.model import Items
 
 # By axis ("domain" or "capability"): old name to new.

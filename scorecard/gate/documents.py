@@ -7,8 +7,9 @@ from typing import Any
 from scorecard.cells import Cell
 from scorecard.errors import listing
 from scorecard.gate.decision import CellResult, Decision, Judged
-from scorecard.gate.grid import Figure, Grid, Row, Scored
+from scorecard.gate.grid import Figure, Grid, Row
 from scorecard.gate.indices import indices
+from scorecard.gate.scoring import Scored
 from scorecard.gate.verdicts import VERDICTS
 
 FORMAT = 1

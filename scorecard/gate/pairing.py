@@ -10,7 +10,8 @@ from scorecard.arrays import Array, Indices, sum_by
 from scorecard.cells import Cell, level_rank
 from scorecard.errors import listing
 from scorecard.gate.baseline import Baseline
-from scorecard.gate.grid import Figure, Level, Row, Scored
+from scorecard.gate.grid import Figure, Row
+from scorecard.gate.scoring import Level, Scored
 from scorecard.items.model import Items, Outcome
 from scorecard.items.plan import Metric
 from scorecard.stats.changes import Change, compare, compare_unpaired, find_flips

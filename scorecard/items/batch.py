@@ -29,6 +29,14 @@ class Remarks:
     # By ("unscored", "blank" or "not logged", metric key, cell), or ("leaked", manifest, cell).
     counts: Counter[tuple[str, str, Cell]] = field(default_factory=Counter)
 
+    def count(self, what: str, key: str, items: Items, rows: Indices) -> None:
+        """Counts the rows in their cells, and each item once in its pooled figure."""
+        once = rows if items.copy is None else rows[~items.copy[rows]]
+        for pooled, found in enumerate((rows, once)):
+            for index, number in zip(*np.unique_counts(items.cell[found]), strict=True):
+                cell = items.cells[index].pooled_figure if pooled else items.cells[index]
+                self.counts[what, key, cell] += int(number)
+
     def add(self, other: "Remarks") -> None:
         self.content = (self.content + other.content) % 2**64
         self.rows += other.rows
@@ -50,16 +58,8 @@ def itemise(batch: Batch, plan: Plan) -> tuple[Batch, Items, Remarks]:
     items = Items(cells, cell, np.zeros(0, np.uint64), label, unit, run, copy)
 
     for manifest, trained in plan.manifests.items():
-        seen = np.any(
-            [among(item_id if role == "id" else unit, known) for role, known in trained.items()],
-            axis=0,
-        )
-        remarks.counts.update(
-            {
-                ("leaked", manifest, cells[i]): int(n)
-                for i, n in zip(*np.unique_counts(cell[seen]), strict=True)
-            }
-        )
+        seen = [among(item_id if role == "id" else unit, known) for role, known in trained.items()]
+        remarks.count("leaked", manifest, items, np.flatnonzero(np.any(seen, axis=0)))
 
     content = items.cell_digests()[cell]
     for part in (item_id, label, unit, run):
@@ -80,9 +80,7 @@ def itemise(batch: Batch, plan: Plan) -> tuple[Batch, Items, Remarks]:
         if batch.source.is_log and not logged & set(metric.columns.values()):
             # Tasks in one run have different scores. One that a task never had is not missing.
             using[:] = False
-            remarks.counts.update(
-                ("not logged", key, each) for c in cells for each in (c, c.pooled_figure)
-            )
+            remarks.count("not logged", key, items, np.arange(len(items)))
         items.outcomes[key] = _outcome(metric, rows, using[cell], items, content, remarks)
 
     remarks.content = int(digests.mix(content).sum())
@@ -112,18 +110,10 @@ def _outcome(
         content[chosen] = digests.mix(content[chosen]) ^ read
     scored = np.zeros(len(rows), np.bool_)
     scored[outcome.item] = True
-    noted = {"unscored": ~scored}
+    remarks.count("unscored", metric.key, items, row[~scored])
     if "prediction" in rows.read:
-        noted["blank"] = scored & (rows.read["prediction"] == digests.BLANK)
-    for what, mask in noted.items():
-        marked = row[mask]
-        once = marked if items.copy is None else marked[~items.copy[marked]]
-        for pooled, found in enumerate((marked, once)):
-            for index, number in zip(*np.unique_counts(items.cell[found]), strict=True):
-                cell = items.cells[index]
-                remarks.counts[what, metric.key, cell.pooled_figure if pooled else cell] += int(
-                    number
-                )
+        blank = scored & (rows.read["prediction"] == digests.BLANK)
+        remarks.count("blank", metric.key, items, row[blank])
     if items.runs is not None:
         outcome.run = items.runs[row[outcome.item]]
     return outcome if len(row) == len(content) else outcome.moved(row)

@@ -4,9 +4,11 @@ from functools import cache
 from typing import NamedTuple
 
 from scorecard import digests
+from scorecard.cells import Cell
 from scorecard.config.rules import Rules
+from scorecard.config.settings import Config
 from scorecard.errors import InputError, count
-from scorecard.items.run import Run
+from scorecard.items.batch import Remarks
 
 _NEEDS = {
     "L2": ["record"],
@@ -22,13 +24,11 @@ class Evidence(NamedTuple):
     record: str | None = None  # the SHA-256 of the study's record
 
 
-def levels(run: Run) -> list[Evidence]:
-    """One for each of the run's cells."""
-    config, items = run.plan.config, run.items
+def levels(cells: list[Cell], config: Config, remarks: Remarks, has_ids: bool) -> list[Evidence]:
     rules = Rules(config, "evidence")
-    recorded = cache(lambda path, place: _record_digest(run, path, place))
+    recorded = cache(lambda path, place: _record_digest(config, path, place))
     found = []
-    for cell in items.cells:
+    for cell in cells:
         rule, places = rules.resolve(cell, config.metrics(cell.capability))
         level, reason, record = rule.get("level", "L0"), None, None
         needs = _NEEDS.get(level, [])
@@ -39,21 +39,21 @@ def levels(run: Run) -> list[Evidence]:
             )
         if "record" in needs:
             record = recorded(rule["record"], places["record"])
-        if "training_manifest" in needs and not run.has_ids:
+        if "training_manifest" in needs and not has_ids:
             level, reason = "L1", "leakage cannot be ruled out with no id column"
         elif "training_manifest" in needs and (
-            seen := run.remarks.counts["leaked", rule["training_manifest"], cell]
+            seen := remarks.counts["leaked", rule["training_manifest"], cell]
         ):
             level, reason = "L1", f"the training manifest overlaps {count(seen, 'row')}"
-        if cell in run.remarks.synthetic and level != "L0":
+        if cell in remarks.synthetic and level != "L0":
             level, reason = "L0", "some rows are synthetic"
         found.append(Evidence(level, reason, record))
     return found
 
 
-def _record_digest(run: Run, path: str, place: str) -> str:
+def _record_digest(config: Config, path: str, place: str) -> str:
     try:
-        return digests.sha256(run.plan.config.path(path).read_bytes())
+        return digests.sha256(config.path(path).read_bytes())
     except OSError as error:
         message = f"{place}: the record {path} cannot be read: {error.strerror}. Fix the path."
         raise InputError(message) from None

@@ -9,6 +9,7 @@ import numpy as np
 from scorecard import digests
 from scorecard.arrays import Array, Digests, Floats, Indices, Mask, stable_order, sum_by, text_array
 from scorecard.cells import Cell
+from scorecard.threads import in_threads
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Outcome:
 
     def moved(self, new_index: Indices) -> "Outcome":
         """With items renumbered. Those that go to -1 are dropped."""
-        moved = replace(self, item=new_index[self.item])
+        moved = replace(self, item=new_index.take(self.item))
         return moved if moved.item.min(initial=0) >= 0 else moved.take(moved.item >= 0)
 
     def in_item_order(self) -> "Outcome":
@@ -130,9 +131,12 @@ class Items:
 
     def rearranged(self, kept: Indices, new_index: Indices) -> "Items":
         """Keeps the rows `kept`. `new_index` says where each old row's entries go."""
-        columns: dict[str, Any] = {k: _take(getattr(self, k), kept) for k in self.COLUMNS}
-        outcomes = {key: outcome.moved(new_index) for key, outcome in self.outcomes.items()}
-        return Items(self.cells, self.cell[kept], outcomes=outcomes, **columns)
+        names = [name for name in ("cell", *self.COLUMNS) if getattr(self, name) is not None]
+        columns = dict(
+            zip(names, in_threads(lambda n: getattr(self, n).take(kept), names), strict=True)
+        )
+        moved = in_threads(lambda outcome: outcome.moved(new_index), self.outcomes.values())
+        return Items(self.cells, outcomes=dict(zip(self.outcomes, moved, strict=True)), **columns)
 
     @staticmethod
     def concatenate(parts: Sequence["Items"]) -> "Items":

@@ -39,7 +39,7 @@ def place(rows: Rows, plan: Plan) -> Placing:
 def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None]:
     numbers: dict[str, int] = {}
     domains, owners = [], []
-    for column in plan.domains or [None]:  # type: ignore[list-item]
+    for column in plan.domains or [""]:
         spellings, code = _spellings(rows, plan, column)
         prefix = f"{column}=" * (len(plan.domains) > 1)
         lists = [
@@ -65,7 +65,7 @@ def _listed(text: str) -> list[str]:
 
 
 def _spellings(rows: Rows, plan: Plan, column: str | None) -> tuple[list[str], Indices]:
-    if column is None:
+    if not column:
         return [DEFAULT], np.zeros(len(rows), np.intp)
     spellings, code = values.distinct(rows.batch.columns[column])
     if not values.match(spellings[:1], r"^\s*\[").any():  # lists can be many, and their names few

@@ -6,7 +6,7 @@ from typing import Any
 
 from scorecard import git
 from scorecard.errors import InputError, LedgerError, listing
-from scorecard.gate.grid import Scored
+from scorecard.gate.scoring import Scored
 from scorecard.ledger import chain, entry, item_files
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.keys import Signer, fingerprint, own_name, principal

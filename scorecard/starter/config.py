@@ -11,9 +11,9 @@ from scorecard.config.settings import load_config
 from scorecard.config.writing import block, flow
 from scorecard.digests import BLANK
 from scorecard.errors import InputError, count, listing
-from scorecard.items.run import Run, read_run
 from scorecard.reading.files import STANDARD_INPUT, open_table
 from scorecard.reading.source import column_key
+from scorecard.tallies.run import Run, read_run
 
 _MOST_DECLARED = 60
 # What people call the columns, most telling first.

@@ -1,1 +1,1 @@
-"""Items to figures: tallies per bucket, then values, intervals and tests. No I/O."""
+"""Tallies to figures: values, intervals and tests. No I/O."""

@@ -11,9 +11,10 @@ from scorecard.metrics.forms import Formula
 from scorecard.stats import intervals, repeats
 from scorecard.stats.distributions import Z, mcnemar, normal_tail, t_point
 from scorecard.stats.estimates import Estimate
+from scorecard.stats.evaluation import Evaluation
 from scorecard.stats.permutation import normal_null, permute
 from scorecard.stats.sample import Grouping, Sample, by_group, plain_number
-from scorecard.stats.tally import Buckets, Evaluation, align, tally
+from scorecard.tallies.buckets import Buckets, align, tally
 
 Flips = tuple[Indices, Floats]  # the items whose hits changed, and by how much
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from scorecard.arrays import Floats, Mask
 from scorecard.stats.distributions import Z, t_point
-from scorecard.stats.tally import Buckets
+from scorecard.tallies.buckets import Buckets
 
 # One-sided 95% lower bounds on a Poisson mean after 0 to 3 events. Wilson's bound is too tight
 # there (Brown, Cai and DasGupta, 2001).

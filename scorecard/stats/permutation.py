@@ -13,7 +13,7 @@ import numpy as np
 from scorecard import digests
 from scorecard.arrays import Array, Floats
 from scorecard.stats.distributions import normal_point, normal_tail
-from scorecard.stats.tally import SLOTS, Buckets
+from scorecard.tallies.buckets import SLOTS, Buckets
 
 RESAMPLES = 2000
 # Effects are rounded to whole numbers whose sums a float32 holds exactly. So ties are ties, and

@@ -9,8 +9,9 @@ from scorecard import digests
 from scorecard.arrays import compact, factorise, position_within, stable_order, starts, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Totals
+from scorecard.stats.evaluation import Evaluation
 from scorecard.stats.sample import Sample
-from scorecard.stats.tally import Buckets, Evaluation, tally
+from scorecard.tallies.buckets import Buckets, tally
 
 _ARRANGEMENTS = 16
 

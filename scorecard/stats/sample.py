@@ -10,7 +10,8 @@ from scorecard.arrays import Array, Floats, Indices, Mask, starts
 from scorecard.items.model import Items, Outcome
 from scorecard.metrics.forms import Fit, Formula, Totals, UndefinedError
 from scorecard.stats import intervals
-from scorecard.stats.tally import Buckets, Evaluation, tally
+from scorecard.stats.evaluation import Evaluation
+from scorecard.tallies.buckets import Buckets, tally
 
 # A large run's entry keeps a fitted metric as sums of influence values, which differ when pooled.
 POOLED_TOTAL = "pooled total"
@@ -20,12 +21,16 @@ class Grouping:
     """Items sorted into groups (cells, or capabilities) and the groups' buckets."""
 
     def __init__(
-        self, items: Items, group: Indices, buckets: Buckets, finer: "Grouping | None" = None
+        self,
+        items: Items,
+        group: Indices,
+        buckets: Buckets,
+        pooled: bool = False,
+        finer: "Grouping | None" = None,
     ) -> None:
         """With `finer`, the members of the buckets are that grouping's buckets, and not items."""
-        self.group, self.groups, self.buckets, self.finer = group, buckets.groups, buckets, finer
-        self.clustered, self.folded = items.unit is not None, items.size is not None
-        self.pooled = False
+        self.group, self.groups, self.buckets = group, buckets.groups, buckets
+        self.pooled, self.finer, self.clustered = pooled, finer, items.unit is not None
 
     def tally(self, outcome: Outcome, of_finer: Outcome | None = None) -> Outcome:
         """`of_finer` is the finer grouping's tally of the same outcome, if that is at hand."""

@@ -10,12 +10,13 @@ import numpy as np
 
 from scorecard.arrays import Digests
 from scorecard.errors import InputError
-from scorecard.items import repeated_ids, scan
+from scorecard.items import repeated_ids
 from scorecard.items.plan import Plan
-from scorecard.items.scan import Scan
 from scorecard.reading.columnar import Frame, Parquet
 from scorecard.reading.source import Source
 from scorecard.reading.table import Table
+from scorecard.tallies import scan
+from scorecard.tallies.scan import Scan
 
 try:
     from dask.base import compute

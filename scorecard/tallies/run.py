@@ -10,7 +10,7 @@ import numpy as np
 from scorecard.arrays import to_arrow
 from scorecard.config.settings import Config
 from scorecard.errors import InputError
-from scorecard.items import repeated_ids, scan
+from scorecard.items import repeated_ids
 from scorecard.items.arranging import by_content, by_id
 from scorecard.items.batch import Remarks
 from scorecard.items.labels import with_labels
@@ -20,6 +20,7 @@ from scorecard.items.plan import Plan
 from scorecard.reading.files import open_table
 from scorecard.reading.source import Columns, HeaderGrewError
 from scorecard.reading.table import Table
+from scorecard.tallies import scan
 
 MAX_CLASSES = 100_000
 _TELLING_CELLS = 50
@@ -54,7 +55,7 @@ def read_run(
         predictions = config.location(config.data["predictions"])
     frame = predictions if hasattr(predictions, "to_delayed") else None
     if frame is not None or scheduler:
-        from scorecard.items import cluster
+        from scorecard.tallies import cluster
 
         if "labels" in config.data or keep is not None:
             raise InputError(

@@ -16,7 +16,7 @@ from scorecard.items.model import Items
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.reading.source import Columns, Source, column_key
-from scorecard.stats.folding import fold
+from scorecard.tallies.folding import fold
 from scorecard.threads import in_threads
 
 MAX_ITEMS = 2_000_000  # that are paired one by one

@@ -10,7 +10,7 @@ import numpy as np
 
 from scorecard.arrays import Digests, Indices
 from scorecard.items.model import Items, Outcome
-from scorecard.stats.tally import make_buckets, tally
+from scorecard.tallies.buckets import make_buckets, tally
 
 
 def fold(items: Items, whole: Collection[str]) -> Items:
