@@ -1,11 +1,17 @@
 """Whole-process timing, with the commands taking turns so that they meet the same machine."""
 
+import compileall
 import statistics
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+
+import scorecard
+
+# As pip does on a normal install. Otherwise an editable one may be compiled anew for every run.
+compileall.compile_dir(Path(scorecard.__file__).parent, quiet=1)
 
 SCORECARD = [sys.executable, "-m", "scorecard"]
 # A child starts with its parent's peak memory, so a fresh small process does the measuring.

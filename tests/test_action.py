@@ -18,7 +18,7 @@ TOOLS = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 @pytest.fixture(scope="session")
 def runner_temp(tmp_path_factory):
     temp = tmp_path_factory.mktemp("runner")
-    done = run_step("Install scorecard", temp, temp, {"PATH": TOOLS, "UV_COMPILE_BYTECODE": "0"})
+    done = run_step("Install scorecard", temp, temp, {"PATH": TOOLS})
     assert done.returncode == 0, done.stdout
     return temp
 
