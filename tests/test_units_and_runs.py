@@ -72,7 +72,9 @@ def test_repeats_are_averaged_and_are_not_more_items(project):
 def test_each_file_can_be_a_run(project):
     for seed, right in enumerate((2, 4)):
         project.write(f"runs/{seed}.csv", cell("d", right, 4))
-    assert project.run("score", "runs").refused("0.csv, line 2", "1.csv, line 2", "run:")
+    assert project.run("score", "runs").refused(
+        "0.csv, line 2", "1.csv, line 2", "data.columns.run"
+    )
     project.config("data: {columns: {run: file}}")
     assert project.run("rebase", "runs", "--reason", "x", "--key", project.key).code == 0
     found = project.check(cell("d", 2, 4)).metric("d")

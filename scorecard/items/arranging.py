@@ -13,8 +13,6 @@ from scorecard.items.model import Items
 def by_id(rows: Items, place: Callable[[int], str]) -> Items:
     """The runs of one item become one row. `place` says where a row is in the input."""
     order = _by_cell_and_id(rows)
-    items = _gathered(rows, order, np.ones(len(order), np.bool_)) if rows.runs is None else None
-    first = starts(items.cell, items.id) if items else starts(rows.cell[order], rows.id[order])
 
     def refuse(faulty: Mask, what: str, advice: str) -> None:
         if faulty.any():
@@ -25,13 +23,12 @@ def by_id(rows: Items, place: Callable[[int], str]) -> Items:
                 f"{place(one)} and {place(other)}: {what} in the cell {cell}. {advice}"
             )
 
-    if items is not None:
-        advice = (
-            "Remove one; or, if they are repeats, name their run in data: {columns: {run: YOURS}}."
-        )
-        refuse(~first, "the same id twice", advice)
+    if rows.runs is None:
+        items = _gathered(rows, order, np.ones(len(order), np.bool_))
+        advice = "Remove one; or, if they are repeats, name the run column in data.columns.run."
+        refuse(~starts(items.cell, items.id), "the same id twice", advice)
         return items
-    assert rows.runs is not None
+    first = starts(rows.cell[order], rows.id[order])
     refuse(~first & ~starts(rows.runs[order]), "the same id and run twice", "Remove one.")
     for role in ("label", "unit"):
         if (values := getattr(rows, role)) is not None:
