@@ -190,3 +190,9 @@ def test_calibrate_on_identical_and_on_unlike_runs(project):
     files = project.write("a.csv", BASELINE), project.write("b.csv", BASELINE[1:])
     assert project.run("calibrate", *files).refused("same items")
     assert project.run("calibrate", files[0]).refused("two runs")
+
+
+def test_calibrate_proposes_no_limit_that_could_never_block(project):
+    files = project.write("a.csv", cell("d", 90, 100)), project.write("b.csv", cell("d", 20, 100))
+    done = project.run("calibrate", *files)
+    assert yaml.safe_load(done.out) == {"thresholds": None} and "too unlike runs" in done.out

@@ -79,6 +79,8 @@ def calibrate(runs: list[Scored], rate: float) -> dict[str, Any]:
                 "noise": float(sd),
                 "alarms": alarms[cell, name],
                 "max_drop": _rounded_up(limit),
+                # No share can fall by more than 1.
+                "never_blocks": bool(limit >= 1 and changes[cell, name][0].support),
             }
             for cell, sd, limit in zip(cells, noise, limits, strict=True)
         ]

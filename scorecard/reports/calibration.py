@@ -22,5 +22,10 @@ def render(document: Document) -> str:
     ]
     for limit in document["limits"]:
         rule = selector(Cell(limit["domain"], limit["capability"]), limit["metric"])
-        lines.append(f"  - {flow(rule | {'max_drop': limit['max_drop']})}")
+        if limit["never_blocks"]:
+            lines.append(
+                f"  # Too few items or too unlike runs for a limit that could block: {flow(rule)}"
+            )
+        else:
+            lines.append(f"  - {flow(rule | {'max_drop': limit['max_drop']})}")
     return "\n".join(lines) + "\n"
