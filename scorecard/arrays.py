@@ -101,3 +101,17 @@ def position_within(group: Array) -> Indices:
     """0, 1, 2, ... along each stretch of equal values."""
     row = np.arange(len(group))
     return row - np.maximum.accumulate(row * starts(group))
+
+
+def spans(first: Indices, sizes: Indices) -> tuple[Indices, Indices]:
+    """Each row's `sizes` indices from its `first`, end to end: the row of each, and the index."""
+    row = np.repeat(np.arange(len(sizes)), sizes)
+    return row, first[row] + position_within(row)
+
+
+def split_groups(group: Indices, values: Array, groups: int) -> tuple[Indices, Indices]:
+    """Splits each group by value. Returns each part's group, and each row's part."""
+    distinct, code = factorise(values)
+    width = max(len(distinct), 1)
+    used, part = compact(group * width + code, groups * width)
+    return used // width, part

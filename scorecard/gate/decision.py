@@ -9,9 +9,10 @@ from scorecard.config.settings import Config
 from scorecard.gate import guards
 from scorecard.gate.baseline import Baseline
 from scorecard.gate.grid import Figure, Grid, Row, shortfall
+from scorecard.gate.guards import Limits
 from scorecard.gate.pairing import Pairing
 from scorecard.gate.scoring import Scored
-from scorecard.gate.verdicts import COMPARED, Case, Limits, Verdict, allowed_drop, judge
+from scorecard.gate.verdicts import COMPARED, Case, Verdict, allowed_drop, judge
 from scorecard.stats.distributions import normal_point
 from scorecard.stats.family import Family
 

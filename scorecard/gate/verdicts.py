@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from scorecard.gate import guards
 from scorecard.gate.grid import Figure, Row, below_level, shortfall
+from scorecard.gate.guards import Limits
 from scorecard.gate.pairing import Comparison
 from scorecard.stats.family import Family
 
@@ -13,8 +14,6 @@ from scorecard.stats.family import Family
 VERDICTS = ("regressed", "no_evidence", "incomparable", "unproven", "inconclusive", "new", "pass")
 COMPARED = ("regressed", "unproven", "inconclusive", "pass")
 _TOLERANCE = 1e-9
-
-Limits = dict[str, Any]
 
 
 class Verdict(NamedTuple):

@@ -56,7 +56,6 @@ def _fetch(top: Path, wanted: str) -> None:
         git.run(
             top,
             *command,
-            given=b"",
             GIT_CONFIG_COUNT="1",
             GIT_CONFIG_KEY_0=f"http.{server}/.extraheader",
             GIT_CONFIG_VALUE_0=f"Authorization: basic {secret}",

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scorecard import digests
-from scorecard.arrays import Digests, Indices, position_within, text_array, to_arrow
+from scorecard.arrays import Digests, Indices, spans, text_array, to_arrow
 from scorecard.config.schema import as_list
 from scorecard.config.settings import Config
 from scorecard.errors import InputError
@@ -127,6 +127,5 @@ def _left_join(left: Digests, right: Digests) -> tuple[Indices, Indices]:
     """Row pairs with equal keys. A left row with no partner appears once, with -1."""
     order = right.argsort(kind="stable")
     first, last = right[order].searchsorted(left), right[order].searchsorted(left, "right")
-    left_row = np.repeat(np.arange(len(left)), np.maximum(last - first, 1))
-    at = np.where((last > first)[left_row], first[left_row] + position_within(left_row), -1)
-    return left_row, np.append(order, -1)[at]
+    left_row, at = spans(first, np.maximum(last - first, 1))
+    return left_row, np.append(order, -1)[np.where((last > first)[left_row], at, -1)]

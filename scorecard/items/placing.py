@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.arrays import Indices, Mask, compact, position_within, starts
+from scorecard.arrays import Indices, Mask, compact, spans, starts
 from scorecard.cells import DEFAULT, Cell, clean_name
 from scorecard.errors import InputError, listing
 from scorecard.items.plan import Plan
@@ -49,10 +49,9 @@ def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None
         flat, sizes = np.array([n for each in lists for n in each]), np.array(list(map(len, lists)))
         if len(plan.domains) <= 1 and len(flat) == len(lists):
             return list(numbers), flat[code], None
-        owners.append(np.repeat(np.arange(len(rows)), sizes[code]))
-        domains.append(
-            flat[(sizes.cumsum() - sizes)[code][owners[-1]] + position_within(owners[-1])]
-        )
+        owner, at = spans((sizes.cumsum() - sizes)[code], sizes[code])
+        owners.append(owner)
+        domains.append(flat[at])
     row = np.concatenate(owners)
     order = row.argsort(kind="stable")
     return list(numbers), np.concatenate(domains)[order], row[order]

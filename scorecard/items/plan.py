@@ -103,8 +103,8 @@ class Plan:
         self.file_is_run = self.named.get("run") == "file" and not table.has("file")
         if self.file_is_run:
             del self.named["run"]
-        if implied := [log.run_column for log in table.logs if log.run_column]:
-            self.named = {"run": implied[0]} | self.named if not self.file_is_run else self.named
+        elif implied := [log.run_column for log in table.logs if log.run_column]:
+            self.named = {"run": implied[0]} | self.named
         for role, columns in self.named.items():
             for column in as_list(columns):
                 table.require(
@@ -138,11 +138,11 @@ class Plan:
             raise self._failures[None]
         self.manifests = read_manifests(config, self.roles)
 
-    def metrics(self, capability: str, needed: bool = True) -> dict[str, Metric]:
+    def metrics(self, capability: str) -> dict[str, Metric]:
         own = capability if capability in self.config.capabilities else None
-        if needed and own in self._failures:
+        if own in self._failures:
             raise self._failures[own]
-        return self._metrics.get(own, {})
+        return self._metrics[own]
 
     @property
     def all_metrics(self) -> list[Metric]:
@@ -181,16 +181,14 @@ class Plan:
     def _bind(self, name: str, settings: Definition) -> Metric:
         """Runs the metric on no rows, to learn which columns it reads."""
         roles = self.named | {role: settings[role] for role in ROLES if role in settings}
-        hidden = set()
         # A `correct` column is the model's own claim, and says nothing about other columns.
         if "labels" in self.config.data or (
             "correct" not in settings and {"label", "prediction"} & set(settings)
         ):
-            hidden.add(column_key(roles.get("correct", "correct")))
+            roles["correct"] = ""
         for role in ROLES:
             if role in settings:
                 self.table.require(settings[role], f'The metric "{name}" names it as {role}.')
-        roles |= {"correct": ""} if hidden else {}
         empty: dict[str, pa.Array] = {column_key(c): text_array([]) for c in self.table.header}
         empty.pop("", None)
         rows = Rows(Batch(Source(), empty, np.arange(0)), roles, settings.keys() & set(ROLES))

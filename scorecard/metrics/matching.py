@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from scorecard.arrays import Digests, Indices, Mask, position_within
+from scorecard.arrays import Digests, Indices, Mask, spans
 from scorecard.digests import mix
 from scorecard.metrics.registry import Within
 from scorecard.metrics.rows import class_of
@@ -22,8 +22,7 @@ def accepted(label: Digests, prediction: Digests, equivalent: Pairs | None) -> M
 def within_rows(true_row: Indices, guess_row: Indices) -> tuple[Indices, Indices]:
     """Every pair of a truth and a guess from the same row. Both are sorted by row."""
     first, last = guess_row.searchsorted(true_row), guess_row.searchsorted(true_row, "right")
-    truth = np.repeat(np.arange(len(true_row)), last - first)
-    return truth, first[truth] + position_within(truth)
+    return spans(first, last - first)
 
 
 def partners(truth: Indices, guess: Indices, sizes: tuple[int, int], *rounds: Mask) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scorecard.arrays import Digests, Floats, Indices, position_within, text_array, to_numpy
+from scorecard.arrays import Digests, Floats, Indices, spans, text_array, to_numpy
 from scorecard.digests import BLANK
 from scorecard.reading import values
 from scorecard.reading.records import as_text
@@ -41,8 +41,8 @@ def class_sets(column: pa.Array) -> tuple[Indices, Digests] | None:
         np.stack([owner.astype(np.uint64), classes], axis=1)[classes != BLANK], axis=0
     )
     sizes = np.bincount(pairs[:, 0].astype(np.intp), minlength=len(members))
-    row = np.repeat(np.arange(len(code)), sizes[code])
-    return row, pairs[(sizes.cumsum() - sizes)[code][row] + position_within(row), 1]
+    row, at = spans((sizes.cumsum() - sizes)[code], sizes[code])
+    return row, pairs[at, 1]
 
 
 def flattened(column: pa.Array) -> tuple[Floats, Indices, Indices]:

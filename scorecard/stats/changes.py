@@ -156,9 +156,7 @@ def _effects(before: Sample, after: Sample, seed: int) -> Floats:
     observed = _effect(formula, buckets, before.evaluation.tallied, after.evaluation.tallied)
     # The pooled level adds up the cells' deals, where it can.
     if before.finer is not None:
-        before.deals = [
-            [after.grouping.tally(side, side) for side in deal] for deal in before.finer.deals
-        ]
+        before.deals = [list(map(after.grouping.add_up, deal)) for deal in before.finer.deals]
     else:
         deals = repeats.reshuffled(before.outcome, after.outcome, seed)
         before.deals = [list(map(after.grouping.tally, deal)) for deal in deals]

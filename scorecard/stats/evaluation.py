@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scorecard.arrays import Floats, compact, factorise, sum_by
+from scorecard.arrays import Floats, split_groups, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Formula, Totals
 from scorecard.tallies.buckets import Buckets
@@ -16,10 +16,7 @@ class Evaluation:
         self._part = buckets.group[tallied.item]  # per entry: its class within its group
         group = np.arange(buckets.groups)
         if tallied.classes is not None:
-            classes, code = factorise(tallied.classes)
-            width = max(len(classes), 1)
-            used, self._part = compact(self._part * width + code, buckets.groups * width)
-            group = used // width
+            group, self._part = split_groups(self._part, tallied.classes, buckets.groups)
         self._sums = {k: sum_by(self._part, v, len(group)) for k, v in tallied.numbers.items()}
         self._scores = self._per_class(self._sums)
         self._at_entry = {name: total.take(self._part) for name, total in self._sums.items()}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scorecard import digests
-from scorecard.arrays import compact, factorise, position_within, stable_order, starts, sum_by
+from scorecard.arrays import position_within, split_groups, stable_order, starts, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Totals
 from scorecard.stats.evaluation import Evaluation
@@ -21,14 +21,12 @@ def describe(sample: Sample) -> Totals:
     outcome, grouping = sample.outcome, sample.grouping
     if outcome.run is None:
         return {}
-    names, run = factorise(outcome.run)
-    width = max(len(names), 1)
-    used, part = compact(grouping.group[outcome.item] * width + run, grouping.groups * width)
-    each = np.arange(len(used))
-    alone = Buckets(len(used), each, each, each.astype(np.uint64), each)
-    tallied = tally(replace(outcome, item=part, run=None), each, len(used))
+    group, part = split_groups(grouping.group[outcome.item], outcome.run, grouping.groups)
+    each = np.arange(len(group))
+    alone = Buckets(len(each), each, each, each.astype(np.uint64), each)
+    tallied = tally(replace(outcome, item=part, run=None), each, len(each))
     values = Evaluation(sample.formula, alone, tallied).value
-    group, values = (used // width)[~np.isnan(values)], values[~np.isnan(values)]
+    group, values = group[~np.isnan(values)], values[~np.isnan(values)]
     runs = np.bincount(group, minlength=grouping.groups) * 1.0
     deviation = values - (sum_by(group, values, grouping.groups) / runs)[group]
     found = {

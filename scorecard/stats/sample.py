@@ -32,11 +32,12 @@ class Grouping:
         self.group, self.groups, self.buckets = group, buckets.groups, buckets
         self.pooled, self.finer, self.clustered = pooled, finer, items.unit is not None
 
-    def tally(self, outcome: Outcome, of_finer: Outcome | None = None) -> Outcome:
-        """`of_finer` is the finer grouping's tally of the same outcome, if that is at hand."""
-        if self.finer is not None:
-            outcome = of_finer or self.finer.tally(outcome)
-        return tally(outcome, self.buckets.of_item, len(self.buckets))
+    def tally(self, outcome: Outcome) -> Outcome:
+        return self.add_up(outcome if self.finer is None else self.finer.tally(outcome))
+
+    def add_up(self, members: Outcome) -> Outcome:
+        """From an outcome over the buckets' own members."""
+        return tally(members, self.buckets.of_item, len(self.buckets))
 
 
 class Sample:
@@ -55,7 +56,11 @@ class Sample:
         self.outcome, buckets = outcome, grouping.buckets
         self.finer: Sample | None = finer if grouping.finer and not formula.fit else None
         self.deals: list[list[Outcome]] = []  # tallies of the runs dealt out anew, once compared
-        tallied = grouping.tally(outcome, self.finer.evaluation.tallied if self.finer else None)
+        tallied = (
+            grouping.add_up(self.finer.evaluation.tallied)
+            if self.finer
+            else grouping.tally(outcome)
+        )
         self.evaluation: Evaluation = Evaluation(formula, buckets, tallied)
         self.value, self.totals = self.evaluation.value, self.evaluation.totals
         self.resamples, self.occupied = self.evaluation.left_out(), self.evaluation.occupied()
