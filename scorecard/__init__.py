@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from scorecard.errors import InputError, LedgerError, ScorecardError
+from scorecard.common.errors import InputError, LedgerError, ScorecardError
 
 if TYPE_CHECKING:
-    from scorecard.api import calibrate, check, explain, rebase, score
+    from scorecard.api.commands import calibrate, check, explain, rebase, score
+    from scorecard.api.results import CheckResult, Result
     from scorecard.metrics.registry import metric
-    from scorecard.results import CheckResult, Result
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,9 +26,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api": ("calibrate", "check", "explain", "rebase", "score"),
+    "api.commands": ("calibrate", "check", "explain", "rebase", "score"),
     "metrics.registry": ("metric",),
-    "results": ("CheckResult", "Result"),
+    "api.results": ("CheckResult", "Result"),
 }
 
 

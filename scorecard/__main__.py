@@ -5,7 +5,7 @@ import io
 import os
 import sys
 
-from scorecard.failures import describe
+from scorecard.reports.failures import describe
 
 
 def run(arguments: list[str]) -> int:

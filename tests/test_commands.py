@@ -61,7 +61,7 @@ def test_a_crash_is_never_a_verdict(project, monkeypatch, fault):
         raise fault
 
     monkeypatch.delenv("SCORECARD_DEBUG")
-    monkeypatch.setattr("scorecard.api.check", crash)
+    monkeypatch.setattr("scorecard.api.commands.check", crash)
     done = project.check(BASELINE)
     assert done.code not in (0, 1) and "Traceback" not in done.err
 

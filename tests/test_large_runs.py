@@ -13,8 +13,7 @@ from distributed import Client, LocalCluster
 from sklearn.metrics import f1_score, roc_auc_score
 
 import scorecard
-from scorecard.items import repeated_ids
-from scorecard.tallies import scan
+from scorecard.runs import repeated_ids, scan
 
 MEAN = {"kind": "mean", "column": "centred", "better": "higher"}
 CONFIG = {"metrics": {"accuracy": {}, "macro_f1": {}, "auroc": {}, "centred": MEAN}}

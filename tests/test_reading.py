@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from runs import BASELINE, answers, cell
 
 import scorecard
-from scorecard import digests
-from scorecard.arrays import text_array
+from scorecard.common import digests
+from scorecard.common.arrays import text_array
 
 FORMATS = ("csv", "tsv", "jsonl", "parquet")
 

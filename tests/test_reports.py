@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from runs import BASELINE, CANDIDATE, HOSTILE, LIMIT, cell
 
-from scorecard import progress
+from scorecard.common import progress
 from scorecard.reports.terminal import width_of
 
 EXPECTED = """\

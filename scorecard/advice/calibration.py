@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from scipy import optimize, special
 
-from scorecard.arrays import Floats
-from scorecard.cells import Cell
-from scorecard.errors import InputError
-from scorecard.gate.baseline import of_run
+from scorecard.common.arrays import Floats
+from scorecard.common.cells import Cell
+from scorecard.common.errors import InputError
 from scorecard.gate.decision import Decision
-from scorecard.gate.scoring import Scored
+from scorecard.pairing.baseline import of_run
+from scorecard.scoring.scored import Scored
 from scorecard.stats.changes import Change
 from scorecard.stats.distributions import Z
 

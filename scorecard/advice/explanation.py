@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from scorecard.advice import slices
-from scorecard.arrays import Floats, Indices, sum_by, to_arrow
-from scorecard.cells import Cell
+from scorecard.common.arrays import Floats, Indices, sum_by, to_arrow
+from scorecard.common.cells import Cell
+from scorecard.common.errors import InputError
+from scorecard.common.threads import in_threads
 from scorecard.config.writing import selector
-from scorecard.errors import InputError
 from scorecard.gate.decision import Decision
 from scorecard.items.plan import Metric
 from scorecard.reading import values
 from scorecard.reading.source import column_key
 from scorecard.stats.changes import loss_by_item
-from scorecard.threads import in_threads
 
 Document = dict[str, Any]
 MAX_SEARCHED_CELLS = 200

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scorecard.arrays import Array, Floats, Indices, Mask, sum_by
+from scorecard.common.arrays import Array, Floats, Indices, Mask, sum_by
+from scorecard.common.threads import in_threads
 from scorecard.reading import values
-from scorecard.threads import in_threads
 
 RATE = 0.05
 MAX_PAIRED_COLUMNS = 20

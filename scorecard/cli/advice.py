@@ -6,9 +6,9 @@ from typing import Any
 from click import argument, command, option
 
 import scorecard
-from scorecard import progress
 from scorecard.cli import options
-from scorecard.jsontext import to_json
+from scorecard.common import progress
+from scorecard.common.jsontext import to_json
 
 
 @command()

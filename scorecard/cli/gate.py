@@ -7,10 +7,11 @@ from typing import Any
 from click import command, option
 
 import scorecard
-from scorecard import progress, reports
+from scorecard import reports
+from scorecard.api.results import Result
 from scorecard.cli import options
 from scorecard.cli.options import ExitError
-from scorecard.results import Result
+from scorecard.common import progress
 
 
 @command()
@@ -72,7 +73,7 @@ def rebase(**given: Any) -> None:
 @command("github-action", hidden=True)
 def github_action() -> None:
     """The step of action.yml, which takes its inputs from the environment."""
-    from scorecard.github.action import main
+    from scorecard.ci.github.action import main
 
     raise ExitError(main())
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from click import IntRange, argument, command, group, option
 
 from scorecard.cli import options
-from scorecard.errors import InputError, count
+from scorecard.common.errors import InputError, count
 
 if TYPE_CHECKING:
     from scorecard.ledger.entry import Entry
@@ -28,7 +28,7 @@ def _open(config: Path | None, ledger: Path | None) -> "Ledger":
 @options.output(("text", "json"))
 def verify(base: str | None, format: str, output: Path | None, **place: Any) -> None:
     """Check every signature, link and item file of the ledger."""
-    from scorecard.api import trusted
+    from scorecard.api.commands import trusted
     from scorecard.ledger import history
     from scorecard.reports.history import render_verified
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 from click import argument, option
 
-from scorecard.errors import InputError, listing
+from scorecard.common.errors import InputError, listing
 from scorecard.reports import BY_SUFFIX, FORMATS, View
 from scorecard.reports.escaping import guard_line_starts, plain
 

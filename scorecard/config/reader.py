@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from scorecard.common.errors import InputError, shorten, suggest
 from scorecard.config.schema import CONFIG, METRICS, Schema, metric_schema
-from scorecard.errors import InputError, shorten, suggest
 from scorecard.metrics.registry import KINDS, load_plugins
 
 KeyPath = tuple[str | int, ...]

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any
 
-from scorecard.cells import Cell, clean_name, matches
+from scorecard.common.cells import Cell, clean_name, matches
+from scorecard.common.errors import InputError, suggest
 from scorecard.config.schema import SELECTOR, as_list
 from scorecard.config.settings import Config
-from scorecard.errors import InputError, suggest
 
 Rule = dict[str, Any]
 _NOT_SETTINGS = {*SELECTOR, "pooled"}

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Annotated, Any, Literal
 
-from scorecard.cells import LEVELS
+from scorecard.common.cells import LEVELS
 from scorecard.metrics.registry import KINDS, ROLES, Column, Kind
 
 Schema = dict[str, Any]

@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
-from scorecard import digests
-from scorecard.cells import DEFAULT, Cell, clean_name, level_rank
+from scorecard.common import digests
+from scorecard.common.cells import DEFAULT, Cell, clean_name, level_rank
+from scorecard.common.errors import InputError
 from scorecard.config.reader import KeyPath, Reader
 from scorecard.config.schema import COLUMNS, as_list, named_columns
-from scorecard.errors import InputError
 from scorecard.reading.textfile import TextFile
 
 FILE_NAME = "thresholds.yaml"

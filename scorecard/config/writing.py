@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard.cells import Cell
+from scorecard.common.cells import Cell
 
 
 def flow(value: Any) -> str:

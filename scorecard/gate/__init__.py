@@ -1,1 +1,1 @@
-"""Figures to verdicts: the grid, its comparison with a baseline, and the rules. No I/O."""
+"""Comparisons and rules to verdicts. `decision.decide` is the way in. No I/O."""

@@ -7,9 +7,9 @@ first entry, its last accepted loss and its last clear gain. Its best entry woul
 from collections.abc import Callable, Collection
 from typing import Any
 
-from scorecard.cells import Cell, select
-from scorecard.gate.baseline import Baseline
+from scorecard.common.cells import Cell, select
 from scorecard.gate.decision import Decision, Judged
+from scorecard.pairing.baseline import Baseline
 
 Key = tuple[Cell, str]  # a cell and a metric's name
 Loss = dict[str, Any]

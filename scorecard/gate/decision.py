@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from scorecard.cells import Cell, in_order, select
+from scorecard.common.cells import Cell, in_order, select
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config
 from scorecard.gate import guards
-from scorecard.gate.baseline import Baseline
-from scorecard.gate.grid import Figure, Grid, Row, shortfall
 from scorecard.gate.guards import Limits
-from scorecard.gate.pairing import Pairing
-from scorecard.gate.scoring import Scored
 from scorecard.gate.verdicts import COMPARED, Case, Verdict, allowed_drop, judge
+from scorecard.pairing.baseline import Baseline
+from scorecard.pairing.comparing import Pairing
+from scorecard.scoring.grid import Figure, Grid, Row, shortfall
+from scorecard.scoring.scored import Scored
 from scorecard.stats.distributions import normal_point
 from scorecard.stats.family import Family
 

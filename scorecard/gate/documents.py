@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from typing import Any
 
-from scorecard.cells import Cell
-from scorecard.errors import listing
+from scorecard.common.cells import Cell
+from scorecard.common.errors import listing
 from scorecard.gate.decision import CellResult, Decision, Judged
-from scorecard.gate.grid import Figure, Grid, Row
-from scorecard.gate.indices import indices
-from scorecard.gate.scoring import Scored
 from scorecard.gate.verdicts import VERDICTS
+from scorecard.scoring.grid import Figure, Grid, Row
+from scorecard.scoring.indices import indices
+from scorecard.scoring.scored import Scored
 
 FORMAT = 1
 Document = dict[str, Any]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scorecard.errors import count
+from scorecard.common.errors import count
 from scorecard.stats.changes import Change
 from scorecard.stats.distributions import normal_point
 from scorecard.stats.family import Family, reach

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from scorecard.gate import guards
-from scorecard.gate.grid import Figure, Row, below_level, shortfall
 from scorecard.gate.guards import Limits
-from scorecard.gate.pairing import Comparison
+from scorecard.pairing.comparing import Comparison
+from scorecard.scoring.grid import Figure, Row, below_level, shortfall
 from scorecard.stats.family import Family
 
 # A cell takes the first of its metrics' verdicts in this order, blocking ones first.

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import Indices, Mask, position_within, starts
-from scorecard.errors import InputError
+from scorecard.common import digests
+from scorecard.common.arrays import Indices, Mask, position_within, starts
+from scorecard.common.errors import InputError
 from scorecard.items.model import Items
 
 

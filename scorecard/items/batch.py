@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import Array, Digests, Indices
-from scorecard.cells import Cell
-from scorecard.items.manifests import among
+from scorecard.common import digests
+from scorecard.common.arrays import Array, Digests, Indices
+from scorecard.common.cells import Cell
 from scorecard.items.model import Items, Outcome
 from scorecard.items.placing import place
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
@@ -17,6 +16,7 @@ from scorecard.metrics.rows import Rows
 from scorecard.reading import values
 from scorecard.reading.source import column_key
 from scorecard.reading.table import Batch
+from scorecard.runs.manifests import among
 
 
 @dataclass

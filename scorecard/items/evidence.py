@@ -3,11 +3,11 @@
 from functools import cache
 from typing import NamedTuple
 
-from scorecard import digests
-from scorecard.cells import Cell
+from scorecard.common import digests
+from scorecard.common.cells import Cell
+from scorecard.common.errors import InputError, count
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config
-from scorecard.errors import InputError, count
 from scorecard.items.batch import Remarks
 
 _NEEDS = {

@@ -6,10 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import Array, Digests, Floats, Indices, Mask, stable_order, sum_by, text_array
-from scorecard.cells import Cell
-from scorecard.threads import in_threads
+from scorecard.common import digests
+from scorecard.common.arrays import (
+    Array,
+    Digests,
+    Floats,
+    Indices,
+    Mask,
+    stable_order,
+    sum_by,
+    text_array,
+)
+from scorecard.common.cells import Cell
+from scorecard.common.threads import in_threads
 
 
 @dataclass

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.arrays import Indices, Mask, compact, spans, starts
-from scorecard.cells import DEFAULT, Cell, clean_name
-from scorecard.errors import InputError, listing
+from scorecard.common.arrays import Indices, Mask, compact, spans, starts
+from scorecard.common.cells import DEFAULT, Cell, clean_name
+from scorecard.common.errors import InputError, listing
 from scorecard.items.plan import Plan
 from scorecard.metrics.rows import Rows
 from scorecard.reading import values

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scorecard import digests
-from scorecard.arrays import Mask, text_array
+from scorecard.common import digests
+from scorecard.common.arrays import Mask, text_array
+from scorecard.common.errors import InputError, ScorecardError
 from scorecard.config.schema import COLUMNS, as_list, parameters
 from scorecard.config.settings import Config, Definition
-from scorecard.errors import InputError, ScorecardError
-from scorecard.items.manifests import read_manifests
 from scorecard.metrics import forms
 from scorecard.metrics.forms import Formula, Terms
 from scorecard.metrics.registry import KINDS, ROLES, Better, Kind
 from scorecard.metrics.rows import MissingColumnError, Rows, class_of
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
+from scorecard.runs.manifests import read_manifests
 
 _IDENTITY = ("id", "domain", "capability", "label", "unit", "run", "synthetic")
 _BOUND_WHEN_NAMED = ("unit", "run")

@@ -12,10 +12,9 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from scorecard import git
+from scorecard.common.errors import LedgerError, listing
 from scorecard.config.settings import Config, parse_config
-from scorecard.errors import LedgerError, listing
-from scorecard.ledger import chain
+from scorecard.ledger import chain, git
 from scorecard.ledger.entry import file_name
 from scorecard.ledger.store import Ledger, last_number
 

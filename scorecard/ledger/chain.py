@@ -14,7 +14,7 @@ That the tail was not cut off, and the chain not rebuilt, only a trusted copy ca
 import shlex
 from collections.abc import Iterable
 
-from scorecard.errors import LedgerError
+from scorecard.common.errors import LedgerError
 from scorecard.ledger import sshsig
 from scorecard.ledger.entry import FORMAT, Entry, file_name
 

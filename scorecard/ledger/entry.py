@@ -4,12 +4,12 @@ import json
 from functools import cached_property
 from typing import Any
 
-from scorecard import digests
-from scorecard.cells import Cell
-from scorecard.errors import LedgerError
-from scorecard.gate.grid import Figure, Grid, Row
+from scorecard.common import digests
+from scorecard.common.cells import Cell
+from scorecard.common.errors import LedgerError
+from scorecard.common.jsontext import to_json
 from scorecard.items.evidence import Evidence
-from scorecard.jsontext import to_json
+from scorecard.scoring.grid import Figure, Grid, Row
 from scorecard.stats.estimates import Estimate
 
 FORMAT = 1

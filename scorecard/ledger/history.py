@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
-from scorecard.cells import Cell
-from scorecard.errors import InputError
-from scorecard.gate.baseline import rename
+from scorecard.common.cells import Cell
+from scorecard.common.errors import InputError
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.store import Ledger
+from scorecard.pairing.baseline import rename
 
 _SHOWN = ("seq", "time", "signer", "commit", "action", "reason", "accepted", "renamed")
 

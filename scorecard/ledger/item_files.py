@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from scorecard import digests
-from scorecard.arrays import Array, to_arrow, to_numpy
-from scorecard.cells import Cell
+from scorecard.common import digests
+from scorecard.common.arrays import Array, to_arrow, to_numpy
+from scorecard.common.cells import Cell
 from scorecard.items.model import Items, Outcome
 
 # By part ("items", "runs" or a metric's key): the file's hash, and a digest of its arrays.

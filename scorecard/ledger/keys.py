@@ -15,9 +15,9 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from scorecard import git, progress
-from scorecard.errors import InputError
-from scorecard.ledger import sshsig
+from scorecard.common import progress
+from scorecard.common.errors import InputError
+from scorecard.ledger import git, sshsig
 
 KEY_VARIABLE = "SCORECARD_SIGNING_KEY"
 

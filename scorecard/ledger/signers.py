@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scorecard.errors import InputError, suggest
+from scorecard.common.errors import InputError, suggest
 from scorecard.ledger import keys, writing
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.store import Ledger

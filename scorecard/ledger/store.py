@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scorecard import digests
+from scorecard.common import digests
+from scorecard.common.errors import InputError, LedgerError
 from scorecard.config.settings import Config
-from scorecard.errors import InputError, LedgerError
-from scorecard.gate.baseline import Baseline
 from scorecard.items.model import Items
 from scorecard.ledger import chain, item_files
 from scorecard.ledger.entry import Entry, file_name
+from scorecard.pairing.baseline import Baseline
 
 FOLDER_NAME = "baselines_ledger"
 ENTRY_NAME = re.compile(r"(\d{6,})\.entry")

@@ -4,13 +4,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from scorecard import git
-from scorecard.errors import InputError, LedgerError, listing
-from scorecard.gate.scoring import Scored
-from scorecard.ledger import chain, entry, item_files
+from scorecard.common.errors import InputError, LedgerError, listing
+from scorecard.ledger import chain, entry, git, item_files
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.keys import Signer, fingerprint, own_name, principal
 from scorecard.ledger.store import Ledger
+from scorecard.scoring.scored import Scored
 
 
 def signer_name(ledger: Ledger, signer: Signer) -> str:

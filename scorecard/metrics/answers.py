@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from scorecard.arrays import Digests, Floats, Mask, factorise, sum_by
-from scorecard.digests import BLANK
+from scorecard.common.arrays import Digests, Floats, Mask, factorise, sum_by
+from scorecard.common.digests import BLANK
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted, share, sums
 from scorecard.metrics.matching import Pairs, accepted
 from scorecard.metrics.registry import Column, Within, metric

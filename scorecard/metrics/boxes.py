@@ -4,8 +4,16 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from scorecard.arrays import Digests, Floats, Indices, Mask, position_within, sum_by, text_array
-from scorecard.errors import InputError
+from scorecard.common.arrays import (
+    Digests,
+    Floats,
+    Indices,
+    Mask,
+    position_within,
+    sum_by,
+    text_array,
+)
+from scorecard.common.errors import InputError
 from scorecard.metrics import matching
 from scorecard.metrics.classification import f_fraction
 from scorecard.metrics.forms import Terms, sums

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from scorecard.arrays import Array, Floats
-from scorecard.errors import InputError
+from scorecard.common.arrays import Array, Floats
+from scorecard.common.errors import InputError
 from scorecard.metrics import confusion
 from scorecard.metrics.forms import Formula, Terms, Totals, mean, share, sums
 from scorecard.metrics.matching import Pairs

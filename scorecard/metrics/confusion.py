@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.arrays import Array, Digests, Floats, Indices, Mask
-from scorecard.digests import BLANK
+from scorecard.common.arrays import Array, Digests, Floats, Indices, Mask
+from scorecard.common.digests import BLANK
 from scorecard.metrics import matching
 from scorecard.metrics.answers import where_labelled
 from scorecard.metrics.rows import Rows, class_of

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scorecard.arrays import Array, Digests, Floats, Indices
+from scorecard.common.arrays import Array, Digests, Floats, Indices
 
 Totals = dict[str, Floats]
 

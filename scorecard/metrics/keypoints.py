@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from scorecard.arrays import Array, Floats, Indices, position_within, sum_by
+from scorecard.common.arrays import Array, Floats, Indices, position_within, sum_by
 from scorecard.metrics.forms import Formula, Terms
 from scorecard.metrics.registry import Column, Positive, Within, metric
 from scorecard.metrics.rows import Rows

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import numpy as np
 
-from scorecard.arrays import Digests, Indices, Mask, spans
-from scorecard.digests import mix
+from scorecard.common.arrays import Digests, Indices, Mask, spans
+from scorecard.common.digests import mix
 from scorecard.metrics.registry import Within
 from scorecard.metrics.rows import class_of
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scorecard.arrays import Floats
+from scorecard.common.arrays import Floats
 from scorecard.metrics import forms
 from scorecard.metrics.answers import where_labelled
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError

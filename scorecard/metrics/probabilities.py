@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from scorecard.arrays import Floats
+from scorecard.common.arrays import Floats
 from scorecard.metrics.answers import right_answers
 from scorecard.metrics.confusion import positive_labels
 from scorecard.metrics.forms import Formula, Terms, Totals, mean, sums

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scorecard.arrays import Floats, starts, sum_by
+from scorecard.common.arrays import Floats, starts, sum_by
 from scorecard.metrics.confusion import positive_labels
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted
 from scorecard.metrics.registry import Count, Proportion, metric

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Annotated, Any, Literal, TypeVar
 
-from scorecard import digests
-from scorecard.errors import InputError
+from scorecard.common import digests
+from scorecard.common.errors import InputError
 
 Better = Literal["higher", "lower"]
 Column = Annotated[str, "column"]

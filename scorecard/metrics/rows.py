@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from scorecard import digests
-from scorecard.arrays import Digests, Floats, Indices, Mask, text_array
-from scorecard.errors import InputError, shorten
+from scorecard.common import digests
+from scorecard.common.arrays import Digests, Floats, Indices, Mask, text_array
+from scorecard.common.errors import InputError, shorten
 from scorecard.reading import lists, values
 from scorecard.reading.source import column_key
 from scorecard.reading.table import Batch

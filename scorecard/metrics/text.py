@@ -4,8 +4,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scorecard import digests
-from scorecard.arrays import Digests, Indices, Mask, position_within, sum_by, text_array, to_numpy
+from scorecard.common import digests
+from scorecard.common.arrays import (
+    Digests,
+    Indices,
+    Mask,
+    position_within,
+    sum_by,
+    text_array,
+    to_numpy,
+)
 from scorecard.metrics.forms import Terms, mean, share
 from scorecard.metrics.registry import metric
 from scorecard.metrics.rows import Rows

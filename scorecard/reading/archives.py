@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
 
 ALWAYS_UNPACKED = 256 << 20
 MAX_RATIO = 200

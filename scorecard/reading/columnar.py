@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet
 
-from scorecard.arrays import text_array
-from scorecard.errors import InputError
+from scorecard.common.arrays import text_array
+from scorecard.common.errors import InputError
 from scorecard.reading.delimited import refuse_repeats
 from scorecard.reading.records import as_text
 from scorecard.reading.source import Columns, Source

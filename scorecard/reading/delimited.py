@@ -8,7 +8,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from scorecard.errors import InputError, count
+from scorecard.common.errors import InputError, count
 from scorecard.reading.source import Columns, Source, column_key
 from scorecard.reading.textfile import TextFile
 

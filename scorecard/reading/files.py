@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import InputError, listing, suggest
+from scorecard.common.errors import InputError, listing, suggest
 from scorecard.reading.columnar import Frame, Parquet
 from scorecard.reading.formats import open_source
 from scorecard.reading.source import NotResultsError, Source, column_key

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
 from scorecard.reading.columnar import Parquet
 from scorecard.reading.delimited import Delimited
 from scorecard.reading.records import Records, parse_json

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
+from scorecard.common.threads import in_threads
 from scorecard.reading.records import Record, field, field_names, parse_json, to_columns
 from scorecard.reading.source import Columns, HeaderGrewError, Source, column_key
 from scorecard.reading.textfile import TextFile
-from scorecard.threads import in_threads
 
 _BLOCK = 4 << 20
 _SAMPLE = 100

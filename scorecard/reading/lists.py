@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scorecard.arrays import Digests, Floats, Indices, spans, text_array, to_numpy
-from scorecard.digests import BLANK
+from scorecard.common.arrays import Digests, Floats, Indices, spans, text_array, to_numpy
+from scorecard.common.digests import BLANK
 from scorecard.reading import values
 from scorecard.reading.records import as_text
 

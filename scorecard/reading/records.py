@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from scorecard.arrays import text_array
-from scorecard.errors import InputError
+from scorecard.common.arrays import text_array
+from scorecard.common.errors import InputError
 from scorecard.reading.source import Columns, Source
 
 Record = dict[str, Any]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
 
 Columns = dict[str, pa.Array]
 

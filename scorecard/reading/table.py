@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scorecard.arrays import Indices, text_buffers, to_arrow, to_numpy
-from scorecard.errors import InputError, listing, suggest
+from scorecard.common.arrays import Indices, text_buffers, to_arrow, to_numpy
+from scorecard.common.errors import InputError, listing, suggest
 from scorecard.reading.source import Columns, Source, column_key
 
 _FEWEST_ROWS = 1 << 15

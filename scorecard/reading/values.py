@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scorecard import digests
-from scorecard.arrays import (
+from scorecard.common import digests
+from scorecard.common.arrays import (
     Digests,
     Floats,
     Indices,

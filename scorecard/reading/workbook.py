@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from scorecard.arrays import text_array
-from scorecard.errors import InputError, listing
+from scorecard.common.arrays import text_array
+from scorecard.common.errors import InputError, listing
 from scorecard.reading.archives import Archive, damaged
 from scorecard.reading.delimited import TITLE_ROWS, header_row, refuse_repeats
 from scorecard.reading.records import as_text

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from scorecard.errors import InputError, suggest
-from scorecard.jsontext import to_json
+from scorecard.common.errors import InputError, suggest
+from scorecard.common.jsontext import to_json
 
 Document = dict[str, Any]
 FORMATS = ("text", "json", "markdown", "html", "junit")

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from scorecard.cells import Cell
+from scorecard.common.cells import Cell
 from scorecard.config.writing import flow, selector
 from scorecard.reports import Document
 

@@ -2,7 +2,7 @@
 
 import re
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
 from scorecard.reports import Document, escaping, phrases
 from scorecard.reports.markdown import table
 

@@ -5,9 +5,9 @@ import io
 import re
 from typing import Any
 
+from scorecard.common.errors import count, shorten
+from scorecard.common.jsontext import to_json
 from scorecard.config.writing import block
-from scorecard.errors import count, shorten
-from scorecard.jsontext import to_json
 from scorecard.reports import Document, View, phrases
 from scorecard.reports.terminal import Page
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from scorecard.errors import count, listing
-from scorecard.jsontext import to_json
+from scorecard.common.errors import count, listing
+from scorecard.common.jsontext import to_json
 from scorecard.reports import Document, View, escaping, phrases
 from scorecard.reports.terminal import Page
 

@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
 from scorecard.reports import Document, View, phrases
 from scorecard.reports.escaping import plain
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from scorecard.errors import count, shorten
+from scorecard.common.errors import count, shorten
 from scorecard.reports import Document, View, escaping, history, phrases
 from scorecard.reports.next_step import next_step
 from scorecard.reports.phrases import MARKS, Names

@@ -2,7 +2,7 @@
 
 import shlex
 
-from scorecard.errors import count
+from scorecard.common.errors import count
 from scorecard.reports import Document, View, escaping
 from scorecard.reports.phrases import needing_attention
 

@@ -3,7 +3,7 @@
 import math
 from datetime import UTC, datetime
 
-from scorecard.errors import count, shorten
+from scorecard.common.errors import count, shorten
 from scorecard.reports import Document
 
 MARKS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scorecard.errors import count, listing, shorten
+from scorecard.common.errors import count, listing, shorten
 from scorecard.reports import Document
 from scorecard.reports.phrases import Names, interval, movement, places_of
 

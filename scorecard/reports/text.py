@@ -1,6 +1,6 @@
 """The terminal report: the verdict, what blocks, the grid, the pooled figure, the next step."""
 
-from scorecard.errors import count
+from scorecard.common.errors import count
 from scorecard.reports import Document, View, history, phrases
 from scorecard.reports.next_step import next_step
 from scorecard.reports.phrases import MARKS, Names

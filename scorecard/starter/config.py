@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from scorecard.common.digests import BLANK
+from scorecard.common.errors import InputError, count, listing
 from scorecard.config.schema import COLUMNS
 from scorecard.config.settings import load_config
 from scorecard.config.writing import block, flow
-from scorecard.digests import BLANK
-from scorecard.errors import InputError, count, listing
 from scorecard.reading.files import STANDARD_INPUT, open_table
 from scorecard.reading.source import column_key
-from scorecard.tallies.run import Run, read_run
+from scorecard.runs.loading import Run, read_run
 
 _MOST_DECLARED = 60
 # What people call the columns, most telling first.

@@ -7,8 +7,8 @@ import textwrap
 from importlib import metadata
 from pathlib import Path
 
-from scorecard import git
 from scorecard.config.writing import flow
+from scorecard.ledger import git
 from scorecard.ledger.store import FOLDER_NAME
 
 _UNKNOWN_ACTION = "OWNER/scorecard@COMMIT"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scorecard.arrays import Array, Floats, Indices, sum_by
+from scorecard.common.arrays import Array, Floats, Indices, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Formula
 from scorecard.stats import intervals, repeats
@@ -14,7 +14,7 @@ from scorecard.stats.estimates import Estimate
 from scorecard.stats.evaluation import Evaluation
 from scorecard.stats.permutation import normal_null, permute
 from scorecard.stats.sample import Grouping, Sample, by_group, plain_number
-from scorecard.tallies.buckets import Buckets, align, tally
+from scorecard.tallies.bucketing import Buckets, align, tally
 
 Flips = tuple[Indices, Floats]  # the items whose hits changed, and by how much
 

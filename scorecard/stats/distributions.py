@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scorecard.arrays import Floats
+from scorecard.common.arrays import Floats
 
 Z = 1.959963984540054  # the normal's 97.5% point
 _FEW_DEGREES = np.array([np.nan, 12.706204736, 4.302652730, 3.182446305, 2.776445105])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scorecard.arrays import Floats
+from scorecard.common.arrays import Floats
 from scorecard.metrics.forms import Formula
 from scorecard.stats import intervals, repeats
 from scorecard.stats.distributions import Z

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from scorecard.arrays import Floats, split_groups, sum_by
+from scorecard.common.arrays import Floats, split_groups, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Formula, Totals
-from scorecard.tallies.buckets import Buckets
+from scorecard.tallies.bucketing import Buckets
 
 
 class Evaluation:

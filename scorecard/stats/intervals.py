@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorecard.arrays import Floats, Mask
+from scorecard.common.arrays import Floats, Mask
 from scorecard.stats.distributions import Z, t_point
-from scorecard.tallies.buckets import Buckets
+from scorecard.tallies.bucketing import Buckets
 
 # One-sided 95% lower bounds on a Poisson mean after 0 to 3 events. Wilson's bound is too tight
 # there (Brown, Cai and DasGupta, 2001).

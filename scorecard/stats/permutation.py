@@ -10,10 +10,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import Array, Floats
+from scorecard.common import digests
+from scorecard.common.arrays import Array, Floats
 from scorecard.stats.distributions import normal_point, normal_tail
-from scorecard.tallies.buckets import SLOTS, Buckets
+from scorecard.tallies.bucketing import SLOTS, Buckets
 
 RESAMPLES = 2000
 # Effects are rounded to whole numbers whose sums a float32 holds exactly. So ties are ties, and

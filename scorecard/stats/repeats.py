@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import position_within, split_groups, stable_order, starts, sum_by
+from scorecard.common import digests
+from scorecard.common.arrays import position_within, split_groups, stable_order, starts, sum_by
 from scorecard.items.model import Outcome
 from scorecard.metrics.forms import Totals
 from scorecard.stats.evaluation import Evaluation
 from scorecard.stats.sample import Sample
-from scorecard.tallies.buckets import Buckets, tally
+from scorecard.tallies.bucketing import Buckets, tally
 
 _ARRANGEMENTS = 16
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from scorecard.arrays import Array, Floats, Indices, Mask, starts
+from scorecard.common.arrays import Array, Floats, Indices, Mask, starts
 from scorecard.items.model import Items, Outcome
 from scorecard.metrics.forms import Fit, Formula, Totals, UndefinedError
 from scorecard.stats import intervals
 from scorecard.stats.evaluation import Evaluation
-from scorecard.tallies.buckets import Buckets, tally
+from scorecard.tallies.bucketing import Buckets, tally
 
 # A large run's entry keeps a fitted metric as sums of influence values, which differ when pooled.
 POOLED_TOTAL = "pooled total"

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorecard.arrays import Digests, Indices
+from scorecard.common.arrays import Digests, Indices
 from scorecard.items.model import Items, Outcome
-from scorecard.tallies.buckets import make_buckets, tally
+from scorecard.tallies.bucketing import make_buckets, tally
 
 
 def fold(items: Items, whole: Collection[str]) -> Items:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
 from scorecard.reading.archives import Archive
 from scorecard.reading.harnesses.log import Log, refuse_truncated, slim, with_correct
 from scorecard.reading.records import Record, as_text, parse_json

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
-from scorecard.errors import InputError
+from scorecard.common.errors import InputError
 from scorecard.reading.harnesses.log import Log, refuse_truncated
 from scorecard.reading.records import Record
 from scorecard.reading.source import NotResultsError

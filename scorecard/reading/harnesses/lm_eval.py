@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from scorecard.errors import InputError, listing
+from scorecard.common.errors import InputError, listing
 from scorecard.reading.harnesses.log import Log, refuse_truncated, slim, with_correct
 from scorecard.reading.jsonlines import parse_lines
 from scorecard.reading.records import Record, as_text, parse_json

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from scorecard import digests
-from scorecard.errors import InputError
+from scorecard.common import digests
+from scorecard.common.errors import InputError
 from scorecard.reading.records import Record, Records, field, field_names
 from scorecard.reading.source import column_key
 

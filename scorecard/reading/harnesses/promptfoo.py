@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from typing import Any
 
-from scorecard import digests
-from scorecard.errors import shorten
+from scorecard.common import digests
+from scorecard.common.errors import shorten
 from scorecard.reading.harnesses.log import Log, refuse_truncated, slim
 from scorecard.reading.records import Record, as_text
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 import scorecard
-from scorecard.errors import count
+from scorecard.common.errors import count
 from scorecard.reports import Document, View, history, phrases
 from scorecard.reports.escaping import plain
 from scorecard.reports.next_step import next_step

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import Digests, Indices
-from scorecard.errors import InputError
+from scorecard.common import digests
+from scorecard.common.arrays import Digests, Indices
+from scorecard.common.errors import InputError
 from scorecard.items.batch import itemise
 from scorecard.items.model import Items
 from scorecard.items.plan import Plan

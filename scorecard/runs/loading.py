@@ -7,20 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from scorecard.arrays import to_arrow
+from scorecard.common.arrays import to_arrow
+from scorecard.common.errors import InputError
 from scorecard.config.settings import Config
-from scorecard.errors import InputError
-from scorecard.items import repeated_ids
 from scorecard.items.arranging import by_content, by_id
 from scorecard.items.batch import Remarks
-from scorecard.items.labels import with_labels
 from scorecard.items.model import Items
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.reading.files import open_table
 from scorecard.reading.source import Columns, HeaderGrewError
 from scorecard.reading.table import Table
-from scorecard.tallies import scan
+from scorecard.runs import repeated_ids, scan
+from scorecard.runs.labels import with_labels
 
 MAX_CLASSES = 100_000
 _TELLING_CELLS = 50
@@ -55,7 +54,7 @@ def read_run(
         predictions = config.location(config.data["predictions"])
     frame = predictions if hasattr(predictions, "to_delayed") else None
     if frame is not None or scheduler:
-        from scorecard.tallies import cluster
+        from scorecard.runs import cluster
 
         if "labels" in config.data or keep is not None:
             raise InputError(

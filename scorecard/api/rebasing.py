@@ -3,16 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
+from scorecard.common.errors import InputError, listing
 from scorecard.config.settings import Config
-from scorecard.errors import InputError, listing
 from scorecard.gate import acceptance, documents
-from scorecard.gate.baseline import Baseline, parse_renames
 from scorecard.gate.decision import Decision, refuse_idle_rules
-from scorecard.gate.grid import Grid, under_rules
-from scorecard.gate.scoring import Scored
 from scorecard.ledger import entry, history, writing
 from scorecard.ledger.keys import Signer
 from scorecard.ledger.store import Ledger
+from scorecard.pairing.baseline import Baseline, parse_renames
+from scorecard.scoring.grid import Grid, under_rules
+from scorecard.scoring.scored import Scored
 
 Document = dict[str, Any]
 _AFTERWARDS = " in the new baseline"

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from scorecard.errors import LedgerError, ScorecardError
+from scorecard.common.errors import LedgerError, ScorecardError
 from scorecard.reports.escaping import plain
 
 BAD_INPUT, UNTRUSTED, CRASHED = 2, 3, 4

@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from scorecard import progress
+from scorecard import ci
+from scorecard.api.results import CheckResult, Result
+from scorecard.common import progress
+from scorecard.common.errors import InputError, LedgerError
 from scorecard.config.schema import as_list
 from scorecard.config.settings import Config, ConfigLike, load_config, proof_seed
-from scorecard.errors import InputError, LedgerError
 from scorecard.gate import documents
-from scorecard.gate.baseline import Baseline, of_run
 from scorecard.gate.decision import Decision, refuse_idle_rules
-from scorecard.gate.scoring import Scored
-from scorecard.github import event
 from scorecard.items import evidence
 from scorecard.ledger import base as bases
 from scorecard.ledger import history
 from scorecard.ledger.store import Ledger, open_ledger
-from scorecard.results import CheckResult, Result
-from scorecard.tallies.run import read_run
+from scorecard.pairing.baseline import Baseline, of_run
+from scorecard.runs.loading import read_run
+from scorecard.scoring.scored import Scored
 
 PathLike = str | os.PathLike[str]
 Predictions = Any  # a file, folder or glob, or a pandas or Dask DataFrame
@@ -111,12 +111,13 @@ def _decide(
 
 
 def trusted(ledger: Ledger, base: str | Literal[False] | None) -> Ledger:
-    if base is False or (base is None and not event.proposes_a_merge()):
+    if base is False:
+        return ledger
+    find_base = ci.base_finder() if base is None else partial(bases.named, ref=base)
+    if find_base is None:
         return ledger
     top = bases.repository(ledger)
-    return bases.hold_against(
-        ledger, top, event.base(top) if base is None else bases.named(top, base)
-    )
+    return bases.hold_against(ledger, top, find_base(top))
 
 
 def rebase(
@@ -134,7 +135,7 @@ def rebase(
     scheduler: str | None = None,
 ) -> CheckResult:
     """Appends a signed baseline. If it refuses, `passed` is false and nothing is written."""
-    from scorecard import rebasing
+    from scorecard.api import rebasing
     from scorecard.ledger import keys, writing
 
     if not reason.strip():

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scorecard import digests
-from scorecard.arrays import Digests, Indices, spans, text_array, to_arrow
+from scorecard.common import digests
+from scorecard.common.arrays import Digests, Indices, spans, text_array, to_arrow
+from scorecard.common.errors import InputError
 from scorecard.config.schema import as_list
 from scorecard.config.settings import Config
-from scorecard.errors import InputError
 from scorecard.reading import values
 from scorecard.reading.files import open_table
 from scorecard.reading.source import Columns, Source, column_key

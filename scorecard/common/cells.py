@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
-from scorecard.errors import InputError, listing, suggest
+from scorecard.common.errors import InputError, listing, suggest
 
 DEFAULT = "default"
 BLANK = "(blank)"

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from scorecard.arrays import Digests, Mask
+from scorecard.common.arrays import Digests, Mask
+from scorecard.common.errors import InputError
 from scorecard.config.settings import Config
-from scorecard.errors import InputError
 from scorecard.reading import values
 from scorecard.reading.files import open_table
 

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import Array, Indices, sum_by
-from scorecard.cells import Cell, level_rank
-from scorecard.errors import listing
-from scorecard.gate.baseline import Baseline
-from scorecard.gate.grid import Figure, Row
-from scorecard.gate.scoring import Level, Scored
+from scorecard.common import digests
+from scorecard.common.arrays import Array, Indices, sum_by
+from scorecard.common.cells import Cell, level_rank
+from scorecard.common.errors import listing
+from scorecard.common.threads import in_threads
 from scorecard.items.model import Items, Outcome
 from scorecard.items.plan import Metric
+from scorecard.pairing.baseline import Baseline
+from scorecard.scoring.grid import Figure, Row
+from scorecard.scoring.scored import Level, Scored
 from scorecard.stats.changes import Change, compare, compare_unpaired, find_flips
-from scorecard.threads import in_threads
 
 
 @dataclass

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from scorecard.cells import Cell
+from scorecard.common.cells import Cell
+from scorecard.common.errors import InputError
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config
-from scorecard.errors import InputError
 
 Document = dict[str, Any]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from scorecard.cells import NO_LEVEL, Cell, in_order, level_rank
+from scorecard.common.cells import NO_LEVEL, Cell, in_order, level_rank
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorecard.arrays import (
+from scorecard.common.arrays import (
     Digests,
     Floats,
     Indices,

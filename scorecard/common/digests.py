@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scorecard.arrays import Array, Digests, text_array, text_buffers
+from scorecard.common.arrays import Array, Digests, text_array, text_buffers
 
 BLANK = np.uint64(0)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

@@ -8,15 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from scorecard.arrays import Digests
-from scorecard.errors import InputError
-from scorecard.items import repeated_ids
+from scorecard.common.arrays import Digests
+from scorecard.common.errors import InputError
 from scorecard.items.plan import Plan
 from scorecard.reading.columnar import Frame, Parquet
 from scorecard.reading.source import Source
 from scorecard.reading.table import Table
-from scorecard.tallies import scan
-from scorecard.tallies.scan import Scan
+from scorecard.runs import repeated_ids, scan
+from scorecard.runs.scan import Scan
 
 try:
     from dask.base import compute

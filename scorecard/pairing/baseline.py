@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from scorecard.cells import Cell, clean_name
+from scorecard.common.cells import Cell, clean_name
+from scorecard.common.errors import InputError, suggest
 from scorecard.config.settings import Config
-from scorecard.errors import InputError, suggest
-from scorecard.gate.grid import Grid
-from scorecard.gate.scoring import Scored
 from scorecard.items.model import Items
+from scorecard.scoring.grid import Grid
+from scorecard.scoring.scored import Scored
 
 # By axis ("domain" or "capability"): old name to new.
 Renames = dict[str, dict[str, str]]

@@ -7,17 +7,17 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from scorecard import progress
-from scorecard.arrays import Digests, Indices
-from scorecard.cells import Cell
-from scorecard.items import repeated_ids
+from scorecard.common import progress
+from scorecard.common.arrays import Digests, Indices
+from scorecard.common.cells import Cell
+from scorecard.common.threads import in_threads
 from scorecard.items.batch import Remarks, itemise
 from scorecard.items.model import Items
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.reading.source import Columns, Source, column_key
+from scorecard.runs import repeated_ids
 from scorecard.tallies.folding import fold
-from scorecard.threads import in_threads
 
 MAX_ITEMS = 2_000_000  # that are paired one by one
 _LONG_TEXT = 100

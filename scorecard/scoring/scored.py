@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorecard import digests
-from scorecard.arrays import Indices
-from scorecard.cells import Cell, level_rank
-from scorecard.gate.grid import Figure, Grid, Row, under_rules
+from scorecard.common import digests
+from scorecard.common.arrays import Indices
+from scorecard.common.cells import Cell, level_rank
+from scorecard.common.threads import in_threads
 from scorecard.items.evidence import Evidence
 from scorecard.items.model import Items, Outcome
 from scorecard.items.plan import Metric
+from scorecard.runs.loading import Run
+from scorecard.scoring.grid import Figure, Grid, Row, under_rules
 from scorecard.stats.estimates import Estimate, estimate
 from scorecard.stats.sample import POOLED_TOTAL, Grouping, Sample
-from scorecard.tallies.buckets import make_buckets
+from scorecard.tallies.bucketing import make_buckets
 from scorecard.tallies.folding import summed
-from scorecard.tallies.run import Run
-from scorecard.threads import in_threads
 
 
 class Level:

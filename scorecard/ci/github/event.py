@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from scorecard import git
-from scorecard.errors import LedgerError
+from scorecard.common.errors import LedgerError
+from scorecard.ledger import git
 from scorecard.ledger.base import DEEPEN, Base, named
 
 

@@ -8,11 +8,12 @@ import tempfile
 from pathlib import Path
 
 import scorecard
-from scorecard import digests, failures, reports
-from scorecard.errors import InputError
-from scorecard.github import comment, event
-from scorecard.reports import Document, View, escaping, markdown, phrases
-from scorecard.results import Result
+from scorecard import reports
+from scorecard.api.results import Result
+from scorecard.ci.github import comment, event
+from scorecard.common import digests
+from scorecard.common.errors import InputError
+from scorecard.reports import Document, View, escaping, failures, markdown, phrases
 
 MAX_SUMMARY_BYTES = 1 << 20
 MAX_ANNOTATIONS = 10

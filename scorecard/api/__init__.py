@@ -1,0 +1,1 @@
+"""The commands as Python functions, and what they return. Each joins the stages."""

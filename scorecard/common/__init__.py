@@ -1,0 +1,1 @@
+"""What every stage uses: cells, errors, arrays, digests and threads. It imports no stage."""
