@@ -21,7 +21,7 @@ with tempfile.TemporaryDirectory() as scratch:
     )
     ledger = store.open_ledger(load_config(config), shutil.copytree(short, long))
     for _ in range(999):
-        writing.append(ledger, signer, {})
+        ledger.entries.append(writing.append(ledger, signer, {}))
     check = [*SCORECARD, "check", folder / "candidate.csv", "--config", config, "--ledger"]
     one, many = race([*check, short], [*check, long], repeats=9)
     print(f"1 entry: {one}; 1,000 entries: {many}; {many.seconds - one.seconds:+.2f} s")

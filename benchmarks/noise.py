@@ -1,6 +1,6 @@
 """False alarms, catches and calibration, through the public API.
 
-python benchmarks/noise.py [alarms] [catches] [calibration]; `catches` draws with matplotlib.
+python benchmarks/noise.py [alarms] [harsh] [catches] [calibration]; `catches` draws with matplotlib.
 """
 
 import itertools
@@ -9,6 +9,7 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from simulated import ACCURACY, MEAN, World, by_cell, mixed_sizes
 
 import scorecard
@@ -22,6 +23,19 @@ DESIGNS = {  # items per unit, and repeats of the baseline and the candidate
 }
 TRIALS = {10: 1000, 40: 600, 500: 300}
 DROPS = (0.03, 0.05, 0.10)
+
+
+def blocks(result):
+    """Whether the check blocks, and whether it does so only for the hard limit."""
+    reasons = [
+        m["reason"] for c in result.to_dict()["cells"] for m in c["metrics"].values() if m["blocks"]
+    ]
+    return bool(reasons), bool(reasons) and all("hard_drop" in reason for reason in reasons)
+
+
+def rates_of(outcomes):
+    blocked, by_hard_limit = np.mean(outcomes, axis=0)
+    return f"{blocked:.1%}" + (f" ({by_hard_limit:.1%})" if by_hard_limit else "")
 
 
 def false_alarm(cells, continuous, design, trial):
@@ -40,18 +54,48 @@ def false_alarm(cells, continuous, design, trial):
         against=world.run(repeats=old),
         config=config | {"thresholds": GUARDED},
     )
-    return not result.passed
+    return blocks(result)
 
 
 def alarms(pool):
     print("| Cells | Scores | Trials |", " | ".join(DESIGNS), "|")
     for (cells, trials), continuous in itertools.product(TRIALS.items(), (False, True)):
         jobs = [[(cells, continuous, design, t) for t in range(trials)] for design in DESIGNS]
-        rates = " | ".join(f"{np.mean(pool.starmap(false_alarm, job)):.1%}" for job in jobs)
+        rates = " | ".join(rates_of(pool.starmap(false_alarm, job)) for job in jobs)
         print(
             f"| {cells} | {'continuous' if continuous else 'pass/fail'} | {trials:,} | {rates} |",
             flush=True,
         )
+
+
+# Each draws a run's scores afresh, so nothing but their spread is shared between two runs.
+HARSH = {
+    "coin tosses": ("higher", lambda rng, size: rng.random(size) < 0.5),
+    "5% right": ("higher", lambda rng, size: rng.random(size) < 0.05),
+    "normal, around 0": ("higher", lambda rng, size: rng.normal(size=size)),
+    "log-normal cost": ("lower", lambda rng, size: rng.lognormal(5, 1, size)),
+    "cost with 2% time-outs": (
+        "lower",
+        lambda rng, size: rng.normal(200, 20, size) + 3000 * (rng.random(size) < 0.02),
+    ),
+}
+HARSH_SIZES = (10, 20, 100, 500)
+
+
+def harsh_alarm(world, items, trial):
+    rng, (better, draw) = np.random.default_rng([4, items, trial]), HARSH[world]
+    cells = pd.DataFrame({"id": range(20 * items), "domain": np.arange(20 * items) // items})
+    old, new = (cells.assign(x=draw(rng, len(cells)) * 1.0) for _ in range(2))
+    config = {"metrics": {"m": MEAN["m"] | {"better": better}}, "thresholds": GUARDED}
+    return blocks(scorecard.check(new, against=old, config=config))
+
+
+def harsh(pool, trials=600):
+    print("| Scores |", " | ".join(f"{items} items" for items in HARSH_SIZES), "|")
+    for world in HARSH:
+        jobs = [[(world, items, t) for t in range(trials)] for items in HARSH_SIZES]
+        rates = " | ".join(rates_of(pool.starmap(harsh_alarm, job)) for job in jobs)
+        print(f"| {world} | {rates} |", flush=True)
 
 
 def planted(equal, drop, trial):
@@ -60,11 +104,11 @@ def planted(equal, drop, trial):
     world = World(rng, np.full(40, 250) if equal else mixed_sizes(rng, 40))
     old, new = world.run(), world.run(drop * (np.arange(40) == 0))
     config = {"metrics": ACCURACY, "thresholds": GUARDED}
-    blocks, delta, high = by_cell(
+    blocked, delta, high = by_cell(
         scorecard.check(new, against=old, config=config), "blocks", "delta", "high"
     )
     (low,) = by_cell(scorecard.score(old, config=config), "low")
-    return blocks, -delta, high < low
+    return blocked, -delta, high < low
 
 
 def catches(pool, trials=600):
@@ -132,7 +176,9 @@ def calibration(pool, trials=60):
         print(f"| {'continuous' if continuous else 'pass/fail'} | {noise} | {rates} |", flush=True)
 
 
+PARTS = {"alarms": alarms, "harsh": harsh, "catches": catches, "calibration": calibration}
+
 if __name__ == "__main__":
     with Pool() as workers:
-        for part in sys.argv[1:] or ("alarms", "catches", "calibration"):
-            {"alarms": alarms, "catches": catches, "calibration": calibration}[part](workers)
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](workers)

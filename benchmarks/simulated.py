@@ -50,5 +50,5 @@ def mixed_sizes(rng, cells, smallest=30, largest=2000):
 
 def by_cell(result, *keys):
     """One array per key, in the order of the cells' numbers."""
-    cells = sorted(result.document["cells"], key=lambda cell: int(cell["domain"]))
+    cells = sorted(result.to_dict()["cells"], key=lambda cell: int(cell["domain"]))
     return [np.array([cell["metrics"]["m"][key] for cell in cells], float) for key in keys]

@@ -5,22 +5,23 @@ import io
 import os
 import sys
 
+from scorecard.cli import invoke
+from scorecard.reports import streams
 from scorecard.reports.failures import describe
 
 
 def run(arguments: list[str]) -> int:
     try:
-        from scorecard.cli import invoke
-
         return invoke(arguments)
     except Exception as error:
         code, lines = describe(error)
-        print("Error: " + "\n  ".join(lines), file=sys.stderr)
+        streams.write(sys.stderr, "Error: " + "\n  ".join(lines) + "\n")
         return code
 
 
 def _prepare_process() -> None:
     """Settings for one short command. The Python API leaves its host's process alone."""
+    streams.open_missing()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -47,6 +48,8 @@ def _prepare_process() -> None:
 def main() -> None:
     _prepare_process()
     code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        streams.write(stream, "")  # what is left unflushed must not change the exit code
     gc.freeze()  # or else the interpreter looks through every object once more on its way out
     sys.exit(code)
 

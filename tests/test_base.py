@@ -155,7 +155,8 @@ def test_when_both_branches_rebased_the_printed_commands_mend_it(branch, merged_
     *git_commands, rebase = map(shlex.split, done.err.splitlines()[1:])
     for command in git_commands:
         branch.git(*command[1:])
-    branch.rebase(BETTER, *rebase[2:])
+    assert rebase[:3] == ["scorecard", "rebase", "--reason"]
+    branch.rebase(BETTER)
     assert branch.check(BETTER, *BASE).json["baseline"]["seq"] == 3
 
 

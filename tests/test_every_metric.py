@@ -56,7 +56,7 @@ def checked(kind, new, old):
     result = scorecard.check(new, against=old, config=config(kind))
     for format in scorecard.reports.FORMATS:
         assert "nan" not in result.render(format).lower().replace("provenance", "").split()
-    for row in result.document["cells"] + result.document["pooled"]:
+    for row in result.to_dict()["cells"] + result.to_dict()["pooled"]:
         found = row["metrics"]["m"]
         assert (found["value"] is None or found["low"] is None) == bool(found["note"])
         for low, middle, high in (("low", "value", "high"), ("delta_low", "delta", "delta_high")):
@@ -66,7 +66,7 @@ def checked(kind, new, old):
 
 
 def values(result, part):
-    return [row["metrics"]["m"]["value"] for row in result.document[part]]
+    return [row["metrics"]["m"]["value"] for row in result.to_dict()[part]]
 
 
 @pytest.mark.parametrize("kind", list(registry.KINDS))
@@ -74,7 +74,7 @@ def test_invariants(kind, project):
     old, new = sample(0), sample(1)
     result = checked(kind, new, old)
     assert None not in values(result, "cells")
-    assert kind == "reported" or result.document["cells"][0]["metrics"]["m"]["p"] is not None
+    assert kind == "reported" or result.to_dict()["cells"][0]["metrics"]["m"]["p"] is not None
 
     shuffled = checked(kind, new.sample(frac=1, random_state=0), old[::-1])
     assert shuffled.to_dict() == result.to_dict()
@@ -97,7 +97,7 @@ def test_invariants(kind, project):
     run = with_repeats(new) if kind == "agreement" else new
     scorecard.rebase(run, config=config(kind), reason="x", key=project.key)
     same = scorecard.check(run, config=config(kind))
-    assert same.passed and {c["metrics"]["m"]["delta"] for c in same.document["cells"]} == {0}
+    assert same.passed and {c["metrics"]["m"]["delta"] for c in same.to_dict()["cells"]} == {0}
 
 
 @pytest.mark.parametrize("kind", sorted(registry.KINDS.keys() - {"agreement", "quantile"}))

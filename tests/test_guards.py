@@ -15,7 +15,7 @@ def check(new, old, *rules, **config):
 
 
 def metrics(result):
-    return {c["domain"]: next(iter(c["metrics"].values())) for c in result.document["cells"]}
+    return {c["domain"]: next(iter(c["metrics"].values())) for c in result.to_dict()["cells"]}
 
 
 def noisy(rng, cells, items, drop=0):
@@ -32,12 +32,12 @@ def test_the_published_acceptance_rule():
     new = cell("first", 29, 33) + cell("second", 28, 30) + cell("rest", 906, 937)
     result = check(new, old, {"min_lost": 4, "min_z": 1.96})
     first, second = (metrics(result)[name] for name in ("first", "second"))
-    assert result.document["blocking"] == ["first/default"]
+    assert result.to_dict()["blocking"] == ["first/default"]
     assert (first["delta"], first["lost"], first["z"]) == pytest.approx(
         (-0.121212, 4, 2.1335), abs=5e-5
     )
     assert (second["verdict"], second["blocks"]) == ("inconclusive", False)
-    pooled = result.document["pooled"][0]["metrics"]["accuracy"]
+    pooled = result.to_dict()["pooled"][0]["metrics"]["accuracy"]
     assert (pooled["baseline"], pooled["value"]) == (0.468, 0.963)
 
 
@@ -69,7 +69,7 @@ def test_it_can_reject_among_5000_checks():
         np.arange(40) < 15,
     )
     result = check(new, old, {"significance": 0.01})
-    assert result.document["blocking"] == ["7/default"]
+    assert result.to_dict()["blocking"] == ["7/default"]
 
 
 @pytest.mark.parametrize("guard", [{"min_lost": 4}, {"min_z": 100}, {"significance": 0.05}])
@@ -81,7 +81,7 @@ def test_all_right_to_all_wrong_blocks_under_every_guard(guard, ids):
 
 
 @pytest.mark.parametrize("guard", [{"min_lost": 4}, {"significance": 0.05}])
-@pytest.mark.parametrize("right", [0, 3])
+@pytest.mark.parametrize("right", [2, 3])
 def test_a_cell_too_small_for_its_guard_has_no_evidence(guard, right):
     new, old = cell("z", right, 3) + BASELINE, cell("z", 3, 3) + BASELINE
     assert metrics(check(new, old, guard))["z"]["verdict"] == "no_evidence"

@@ -23,7 +23,8 @@ SIZE = 60_000
 
 @pytest.fixture
 def folding(monkeypatch):
-    monkeypatch.setattr(scan, "MAX_ITEMS", 10_000)
+    monkeypatch.setattr(scan, "MAX_ROWS", 10_000)
+    monkeypatch.setattr("scorecard.tallies.folding.SMALL_CELL", 2000)
     monkeypatch.setattr("scorecard.reading.columnar.BATCH_ROWS", 3000)
     monkeypatch.setattr("scorecard.reading.table._FEWEST_ROWS", 3000)
 
@@ -42,7 +43,7 @@ def run(loss=0.0):
 
 
 def figures(result, *keys):
-    rows = result.document["cells"] + result.document["pooled"]
+    rows = result.to_dict()["cells"] + result.to_dict()["pooled"]
     return [metric[key] for row in rows for metric in row["metrics"].values() for key in keys]
 
 
@@ -53,16 +54,14 @@ def test_folding_changes_no_figure(request, columns):
     whole = scorecard.check(new, against=old, config=config)
     request.getfixturevalue("folding")
     folded = scorecard.check(new.sample(frac=1, random_state=0), against=old, config=config)
-    assert (
-        figures(folded, "lost") == [None] * len(figures(whole, "lost"))
-        and folded.document["paired"]
-    )
+    lost = [folded.to_dict()["cells"][at]["metrics"]["accuracy"]["lost"] for at in (0, -1)]
+    assert lost == [None, None if "domain" in columns else 0] and folded.to_dict()["paired"]
     for key in ("digest", "blocking", "counts"):
-        assert folded.document[key] == whole.document[key]
+        assert folded.to_dict()[key] == whole.to_dict()[key]
     keys = ("value", "low", "high", "baseline", "delta", "scored")
     assert figures(folded, *keys) == pytest.approx(figures(whole, *keys), abs=1e-9)
     assert figures(folded, "delta_low") == pytest.approx(figures(whole, "delta_low"), abs=3e-4)
-    pooled = folded.document["pooled"][0]["metrics"]
+    pooled = folded.to_dict()["pooled"][0]["metrics"]
     assert pooled["auroc"]["value"] == pytest.approx(roc_auc_score(new["label"], new["score"]))
     assert pooled["macro_f1"]["value"] == pytest.approx(
         f1_score(new["label"], new["prediction"], average="macro")
@@ -74,7 +73,7 @@ def test_a_folded_baseline_is_small_and_still_pairs(project, folding):
     assert sum(file.stat().st_size for file in project.ledger.rglob("*.parquet")) < 200_000
     same = scorecard.check(run()[::-1], config=CONFIG)
     assert same.passed and set(figures(same, "delta")) == {0}
-    assert scorecard.check(run(0.5), config=CONFIG).document["blocking"] == ["b/default"]
+    assert scorecard.check(run(0.5), config=CONFIG).to_dict()["blocking"] == ["b/default"]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +92,7 @@ def test_a_folded_baseline_is_small_and_still_pairs(project, folding):
 )
 def test_a_changed_population_still_blocks(folding, change):
     result = scorecard.check(change(run()), against=run(), config=LIMITED)
-    assert not result.passed and "incomparable" in result.document["counts"]
+    assert not result.passed and "incomparable" in result.to_dict()["counts"]
 
 
 def test_repeated_ids_and_leakage_are_still_caught(project, folding, monkeypatch):
@@ -105,11 +104,11 @@ def test_repeated_ids_and_leakage_are_still_caught(project, folding, monkeypatch
     leaky = scorecard.score(
         run(), config={"evidence": [{"level": "L3", "training_manifest": "train.csv"}]}
     )
-    assert sorted(cell["evidence"] for cell in leaky.document["cells"]) == ["L1", "L3", "L3"]
+    assert sorted(cell["evidence"] for cell in leaky.to_dict()["cells"]) == ["L1", "L3", "L3"]
     keys = repeated_ids.keys
     monkeypatch.setattr(repeated_ids, "keys", lambda items: keys(items) >> 38 << 38)
     assert (
-        scorecard.score(run()).document["pooled"][0]["items"] == SIZE
+        scorecard.score(run()).to_dict()["pooled"][0]["items"] == SIZE
     )  # keys that match by chance
 
 
@@ -121,10 +120,10 @@ def partitioned(frame, folder):
 def test_partition_folders_are_columns_also_through_fsspec(tmp_path):
     folder, expected = (
         partitioned(run(), tmp_path / "x=1"),
-        scorecard.score(run(), config={}).document,
+        scorecard.score(run(), config={}).to_dict(),
     )
     for path in (folder, f"{folder}/*/*/*.parquet", f"file://{folder}"):
-        assert scorecard.score(path, config={}).document == expected
+        assert scorecard.score(path, config={}).to_dict() == expected
 
 
 @pytest.fixture(scope="module")
@@ -141,7 +140,7 @@ def cluster():
 
 def assert_alike(one, other):
     for key in ("digest", "blocking", "counts"):
-        assert one.document[key] == other.document[key]
+        assert one.to_dict()[key] == other.to_dict()[key]
     keys = ("value", "low", "high", "delta", "delta_low", "p")
     assert figures(one, *keys) == pytest.approx(figures(other, *keys), abs=1e-9)
 
@@ -161,7 +160,7 @@ class TestOnACluster:
             scheduler=address,
         )
         here = scorecard.check(run(0.5), config=LIMITED)
-        assert here.document["blocking"] == ["b/default"]
+        assert here.to_dict()["blocking"] == ["b/default"]
         assert_alike(
             scorecard.check(f"file://{project.folder}/new", config=LIMITED, scheduler=address), here
         )

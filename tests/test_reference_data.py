@@ -67,7 +67,7 @@ def test_the_64_published_subgroup_aucs(reference):
         both = frame["capability"] + " " + frame["domain"]
         for domain in (frame["domain"], frame["capability"], both, "POOLED"):
             grid = scorecard.score(frame.assign(domain=domain, capability="x"), config=config)
-            rows |= {cell["domain"]: cell["metrics"] for cell in grid.document["cells"]}
+            rows |= {cell["domain"]: cell["metrics"] for cell in grid.to_dict()["cells"]}
         for expected in tables(folder)[0]:
             found = rows[expected["slice"]]
             columns = {

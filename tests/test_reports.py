@@ -29,7 +29,7 @@ Pooled (never rescues a cell)
   accuracy  0.720 → 0.780  +0.060  0.700        0.600 legal
 
 ✗ 1 regressed   ✓ 1 pass
-Next: `scorecard explain` shows what broke. If it is intended, accept it:
+Next: `scorecard explain` shows what broke. If it is intended, say why:
   scorecard rebase new.csv --accept legal/default --reason 'why it is intended'
 """
 
@@ -44,11 +44,12 @@ def test_the_terminal_report(project):
     "name",
     ["legal", "a b/c", "it's [x]*", "-dash", "pooled:default", "back\\", "a::b ##[c", "a\nb"],
 )
-def test_the_suggested_command_works_as_printed(project, name):
+def test_the_suggested_command_works_once_it_has_a_reason(project, name):
     project.rebase(cell(name, 5, 5) + cell("other", 5, 5))
     text = project.check(cell(name, 4, 5) + cell("other", 5, 5), format="text").out
     command = shlex.split(text[text.index("scorecard rebase") :].replace(" \\\n", ""))
-    assert project.run(*command[1:], "--key", project.key).code == 0
+    assert project.run(*command[1:], "--key", project.key).refused("placeholder")
+    assert project.run(*command[1:-1], "A real reason", "--key", project.key).code == 0
 
 
 @pytest.mark.parametrize(("domains", "capabilities"), [(500, 1), (25, 20), (1, 500)])

@@ -8,8 +8,9 @@ cells together; each cell's own spread is then drawn towards that (Smyth's moder
 """
 
 import math
+from collections import Counter
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special
@@ -17,8 +18,12 @@ from scipy import optimize, special
 from scorecard.common.arrays import Floats
 from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError
-from scorecard.gate.decision import Decision
+from scorecard.gate.decision import Judgement, decide
+from scorecard.gate.policy import policies
+from scorecard.gate.verdicts import Finding, Verdict
 from scorecard.pairing.baseline import of_run
+from scorecard.pairing.comparing import compare_runs
+from scorecard.scoring.grid import FigureKey
 from scorecard.scoring.scored import Scored
 from scorecard.stats.changes import Change
 from scorecard.stats.distributions import Z
@@ -26,41 +31,52 @@ from scorecard.stats.distributions import Z
 _MOST_PAIRS = 30
 
 
-def calibrate(runs: list[Scored], rate: float) -> dict[str, Any]:
-    # Neighbours first and both ways round, so that every run takes part before the cap is met.
-    size = len(runs)
-    pairs = (
-        (i, (i + step) % size)
-        for step in sorted(range(1, size), key=lambda s: min(s, size - s))
-        for i in range(size)
-    )
-    changes: dict[tuple[Cell, str], list[Change]] = {}
-    alarms: dict[tuple[Cell, str], int] = {}
-    blocked = tried = 0
-    for old, new in islice(pairs, max(_MOST_PAIRS, size)):
-        decision, alarmed = Decision(runs[new], of_run(runs[old])), False
-        for cell, result in decision.cells.items():
-            for name, judged in result.metrics.items():
-                verdict, change = judged.verdict, judged.case.comparison.change
-                if (
-                    verdict
-                    and verdict.blocks
-                    and (
-                        verdict.name == "incomparable"
-                        or (not result.row.items and judged.case.had_evidence)
-                    )
-                ):
-                    files = (runs[index].run.plan.table.name for index in (old, new))
-                    raise InputError(
-                        f"{' and '.join(files)} are not runs over the same items: in {cell.name}, "
-                        f"{verdict.reason}. Give runs that differ only by chance, or set max_missing."
-                    )
-                if verdict and change and change.delta is not None:
-                    alarm = verdict.blocks and verdict.name in ("regressed", "unproven")
-                    alarms[cell, name] = alarms.get((cell, name), 0) + alarm
-                    changes.setdefault((cell, name), []).append(change)
-                    change.null, alarmed = None, alarmed or alarm
-        blocked, tried = blocked + alarmed, tried + 1
+class Proposed(NamedTuple):
+    domain: str | None
+    capability: str
+    metric: str
+    noise: float  # the standard deviation of a change
+    alarms: int
+    max_drop: float
+    never_blocks: bool
+
+
+class Calibration(NamedTuple):
+    runs: int
+    pairs: int
+    blocked: int
+    rate: float
+    false_alarm_rate: float
+    limits: list[Proposed]
+
+
+class UnlikeRuns(NamedTuple):
+    """Two runs that do not hold the same items, and so cannot calibrate anything."""
+
+    files: tuple[str, str]
+    cell: Cell
+    finding: Finding
+
+
+def calibrate(runs: list[Scored], rate: float) -> Calibration | UnlikeRuns:
+    changes, alarms = dict[FigureKey, list[Change]](), Counter[FigureKey]()
+    pairs, blocked = _pairs(runs), 0
+    for old, new in pairs:
+        baseline = of_run(old)
+        decision = decide(
+            new.grid, compare_runs(new, baseline), policies(new.config, new.grid, baseline)
+        )
+        alarmed = set()
+        for key, judgement in decision.judgements.items():
+            if _is_unlike(judgement):
+                files = old.run.plan.table.name, new.run.plan.table.name
+                return UnlikeRuns(files, key[0], judgement.finding)
+            if (change := judgement.case.change) and judgement.verdict != Verdict.UNGATED:
+                changes.setdefault(key, []).append(change._replace(test=None))  # which is large
+                if judgement.blocks and judgement.verdict in (Verdict.REGRESSED, Verdict.UNPROVEN):
+                    alarmed.add(key)
+        alarms.update(alarmed)
+        blocked += bool(alarmed)
     if not changes:
         raise InputError(
             "No cell could be compared between these runs. Check them with `scorecard score`."
@@ -69,28 +85,40 @@ def calibrate(runs: list[Scored], rate: float) -> dict[str, Any]:
     proposed = []
     for name in dict.fromkeys(name for _, name in changes):
         cells = [cell for cell, metric in changes if metric == name]
-        noise, limits = _limits(
-            [changes[cell, name] for cell in cells], size - 1, rate / len(changes)
-        )
+        checks = [changes[cell, name] for cell in cells]
+        noise, limits = _limits(checks, len(runs) - 1, rate / len(changes))
         proposed += [
-            cell._asdict()
-            | {
-                "metric": name,
-                "noise": float(sd),
-                "alarms": alarms[cell, name],
-                "max_drop": _rounded_up(limit),
+            Proposed(
+                domain=cell.domain,
+                capability=cell.capability,
+                metric=name,
+                noise=float(deviation),
+                alarms=alarms[cell, name],
+                max_drop=_rounded_up(limit),
                 # No share can fall by more than 1.
-                "never_blocks": bool(limit >= 1 and changes[cell, name][0].support),
-            }
-            for cell, sd, limit in zip(cells, noise, limits, strict=True)
+                never_blocks=bool(limit >= 1 and changes[cell, name][0].support),
+            )
+            for cell, deviation, limit in zip(cells, noise, limits, strict=True)
         ]
-    facts = {"format": 1, "runs": size, "pairs": tried, "blocked": blocked, "rate": rate}
-    return facts | {"false_alarm_rate": blocked / tried, "limits": proposed}
+    return Calibration(len(runs), len(pairs), blocked, rate, blocked / len(pairs), proposed)
+
+
+def _pairs(runs: list[Scored]) -> list[tuple[Scored, Scored]]:
+    """Neighbours first and both ways round, so that every run takes part before the cap is met."""
+    size = len(runs)
+    steps = sorted(range(1, size), key=lambda step: min(step, size - step))
+    pairs = ((runs[at], runs[(at + step) % size]) for step in steps for at in range(size))
+    return list(islice(pairs, max(_MOST_PAIRS, size)))
+
+
+def _is_unlike(judgement: Judgement) -> bool:
+    vanished = judgement.case.had_evidence and not judgement.case.scores.items
+    return judgement.blocks and (judgement.verdict == Verdict.INCOMPARABLE or vanished)
 
 
 def _limits(checks: list[list[Change]], degrees: int, rate: float) -> tuple[Floats, Floats]:
     """For one metric: each cell's standard deviation of a change, and its limit at `rate`."""
-    between = np.array([np.mean([(c.delta or 0) ** 2 for c in check]) for check in checks])
+    between = np.array([np.mean([c.delta**2 for c in check]) for check in checks])
     within = np.array([np.mean([c.variance or 0 for c in check]) for check in checks])
     if not between.any() and not within.any():  # the model is deterministic
         return between, between

@@ -7,9 +7,8 @@ for every slice and cell that was tried.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +24,7 @@ _FEWEST_ITEMS = 5
 _PER_CELL = 3
 
 
-@dataclass
-class Feature:
+class Feature(NamedTuple):
     """A column in bins, with the conditions on it. The last bin holds what no condition takes."""
 
     name: str
@@ -35,8 +33,7 @@ class Feature:
     members: Floats  # conditions × bins
 
 
-@dataclass
-class Finding:
+class Standout(NamedTuple):
     cell: int
     where: dict[str, Any]
     inside: Indices
@@ -95,21 +92,31 @@ def _by_value(name: str, column: pa.Array) -> Feature | None:
     )
 
 
-class Search:
-    def __init__(
-        self, cell: Indices, loss: Floats, features: list[Feature], inflation: Floats
-    ) -> None:
-        """Per item: its cell and its loss. Per cell: how much its units inflate a variance."""
-        self.cell, self.loss, self.inflation, self.cells = cell, loss, inflation, len(inflation)
-        self.sets: list[tuple[Feature, ...]] = [(one,) for one in features]
-        self.sets += combinations(features[:MAX_PAIRED_COLUMNS], 2)
-        self._changed = np.flatnonzero(loss)
-        self._whole = np.array([_summary(loss[self.rows(index)]) for index in range(self.cells)]).T
+def search(cell: Indices, loss: Floats, features: list[Feature], inflation: Floats) -> "Search":
+    """Per item: its cell and its loss. Per cell: how much its units inflate a variance."""
+    sets: list[tuple[Feature, ...]] = [(one,) for one in features]
+    sets += combinations(features[:MAX_PAIRED_COLUMNS], 2)
+    by_cell = np.split(loss, cell.searchsorted(np.arange(1, len(inflation))))
+    whole = np.array(list(map(_summary, by_cell))).T
+    return Search(cell, loss, inflation, sets, np.flatnonzero(loss), whole)
+
+
+class Search(NamedTuple):
+    cell: Indices
+    loss: Floats
+    inflation: Floats
+    sets: list[tuple[Feature, ...]]  # the columns to try together
+    changed: Indices  # the items with a loss or a gain
+    whole: Floats  # each cell's `_summary`
+
+    @property
+    def cells(self) -> int:
+        return len(self.inflation)
 
     def rows(self, cell: int) -> Indices:
         return np.arange(*self.cell.searchsorted([cell, cell + 1]))
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Standout]:
         """The clearest first."""
         leads: dict[int, list[tuple[float, float, tuple[Feature, ...], tuple[int, ...]]]] = {}
         for features, (surprise, best, tried) in zip(
@@ -134,7 +141,7 @@ class Search:
         for one in features:
             shape.append(one.members.shape[1])
             address = address * shape[-1] + one.bin
-        size, changed, loss = math.prod(shape), address[self._changed], self.loss[self._changed]
+        size, changed, loss = math.prod(shape), address[self.changed], self.loss[self.changed]
         tables = [
             np.bincount(address, minlength=size),
             *(sum_by(changed, v, size) for v in (loss, loss.clip(max=0) ** 2)),
@@ -143,12 +150,12 @@ class Search:
         if len(features) == 2:
             sums = features[0].members @ sums
         items, total, gains = sums.reshape(3, self.cells, -1)
-        surprise = _surprise(items, total, gains, self._whole[:, :, None]) / self.inflation[:, None]
+        surprise = _surprise(items, total, gains, self.whole[:, :, None]) / self.inflation[:, None]
         return surprise.max(axis=1), surprise.argmax(axis=1), (items >= _FEWEST_ITEMS).sum(axis=1)
 
     def _distinct(
         self, cell: int, leads: list[tuple[float, float, tuple[Feature, ...], tuple[int, ...]]]
-    ) -> Iterator[tuple[float, Finding]]:
+    ) -> Iterator[tuple[float, Standout]]:
         """A lead counts only if it still stands out once the clearer ones' items are set aside."""
         rows = self.rows(cell)
         loss, left, taken = self.loss[rows], np.ones(len(rows), np.bool_), 0
@@ -163,7 +170,7 @@ class Search:
             strength = surprise / self.inflation[cell] - penalty
             if strength > -math.log(RATE) and taken < _PER_CELL:
                 where = {one.name: one.conditions[at] for one, at in pairs}
-                yield strength, Finding(cell, where, rows[inside], math.exp(-strength))
+                yield strength, Standout(cell, where, rows[inside], math.exp(-strength))
                 left, taken = left & ~inside, taken + 1
 
 

@@ -1,30 +1,30 @@
-"""The commands as functions. Each joins the stages: read, score, compare, record."""
+"""The commands as functions. Each raises InputError for bad input, and LedgerError for a bad ledger."""
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from scorecard import ci
+from scorecard.api import stages
 from scorecard.api.results import CheckResult, Result
+from scorecard.api.stages import BaseRef, Judged, Predictions
 from scorecard.common import progress
 from scorecard.common.errors import InputError, LedgerError
+from scorecard.common.placeholders import is_placeholder
 from scorecard.config.schema import as_list
-from scorecard.config.settings import Config, ConfigLike, load_config, proof_seed
-from scorecard.gate import documents
-from scorecard.gate.decision import Decision, refuse_idle_rules
-from scorecard.items import evidence
-from scorecard.ledger import base as bases
+from scorecard.config.settings import Config, ConfigLike, load_config
 from scorecard.ledger import history
 from scorecard.ledger.store import Ledger, open_ledger
-from scorecard.pairing.baseline import Baseline, of_run
-from scorecard.runs.loading import read_run
-from scorecard.scoring.scored import Scored
+from scorecard.pairing.baseline import before_the_first, of_run
+from scorecard.reports import assembly, reasons
+from scorecard.reports.json import versioned
+from scorecard.scoring.grid import refuse_idle_rules
+
+if TYPE_CHECKING:
+    from scorecard.advice.calibration import Calibration
+    from scorecard.advice.explanation import Explanation
 
 PathLike = str | os.PathLike[str]
-Predictions = Any  # a file, folder or glob, or a pandas or Dask DataFrame
 
 
 def score(
@@ -32,7 +32,7 @@ def score(
 ) -> Result:
     """The grid of one run."""
     settings = load_config(config)
-    scored = _score(predictions, settings, settings.private, scheduler=scheduler)
+    scored = stages.read_and_score(predictions, settings, settings.private, scheduler=scheduler)
     try:
         refuse_idle_rules(settings, scored.grid)
     except InputError as idle:
@@ -40,7 +40,7 @@ def score(
             refuse_idle_rules(settings, scored.grid, open_ledger(settings, None).latest.grid)
         except LedgerError:
             raise idle from None
-    return Result(documents.of_score(scored))
+    return Result(assembly.of_score(scored))
 
 
 def check(
@@ -49,7 +49,7 @@ def check(
     config: ConfigLike = None,
     against: Predictions = None,
     ledger: PathLike | None = None,
-    base: str | Literal[False] | None = None,
+    base: BaseRef = None,
     only: Sequence[str] = (),
     scheduler: str | None = None,
 ) -> CheckResult:
@@ -58,11 +58,14 @@ def check(
     The ledger must extend the one at the git ref `base`. In a pull-request or merge-queue run on
     GitHub that ref is found by itself, unless `base` is False.
     """
-    decision, book = _decide(
-        predictions, load_config(config), against, ledger, base, as_list(only), scheduler=scheduler
+    settings = load_config(config)
+    book = _ledger(settings, against, ledger, base)
+    judged = _judged(predictions, settings, book, against, only=as_list(only), scheduler=scheduler)
+    if book is None:
+        return CheckResult(assembly.of_check(*judged))
+    return CheckResult(
+        assembly.of_check(*judged, history.standing(book)), partial(history.trend, book)
     )
-    document = documents.of_check(decision) | {"base": book and history.against_base(book)}
-    return CheckResult(document, partial(history.trend, book) if book else None)
 
 
 def explain(
@@ -71,53 +74,42 @@ def explain(
     config: ConfigLike = None,
     against: Predictions = None,
     ledger: PathLike | None = None,
-    base: str | Literal[False] | None = None,
+    base: BaseRef = None,
     show: Sequence[str] = (),
     most: int | None = None,
 ) -> dict[str, Any]:
-    """Each blocking cell's lost items, and the slices where losses concentrate.
+    """Each blocking cell's lost items, and the slices where losses concentrate, as JSON has them.
 
     It lists up to `most` items of a cell, with the columns `show`.
     """
-    from scorecard.advice.explanation import Explanation
+    from scorecard.reports.explanation import document
 
-    settings = load_config(config)
-    decision, book = _decide(predictions, settings, against, ledger, base, keep=as_list(show))
-    progress.report("Searching for slices")
-    return Explanation(decision, as_list(show), (book or settings).private).document(most)
+    return document(explained(predictions, config, against, ledger, base, show, most))
 
 
-def _decide(
+def explained(
     predictions: Predictions,
-    config: Config,
+    config: ConfigLike,
     against: Predictions,
     ledger: PathLike | None,
-    base: str | Literal[False] | None,
-    only: Sequence[str] = (),
-    **reading: Any,
-) -> tuple[Decision, Ledger | None]:
-    book = None
-    if against is None:
-        book = trusted(open_ledger(config, ledger), base)
-        scored, baseline = _with_baseline(predictions, book, **reading)
-    elif base or ledger:
-        raise InputError("--against uses no ledger, so it goes with neither --base nor --ledger.")
-    else:
-        scored = _score(predictions, config, config.private, **reading)
-        baseline = of_run(_score(against, config, config.private, **reading))
-    refuse_idle_rules(scored.config, scored.grid, baseline.grid)
-    progress.report("Comparing with the baseline")
-    return Decision(scored, baseline, only), book
+    base: BaseRef,
+    show: Sequence[str],
+    most: int | None,
+) -> "Explanation":
+    """`explain`, as a typed value."""
+    from scorecard.advice import explanation
 
-
-def trusted(ledger: Ledger, base: str | Literal[False] | None) -> Ledger:
-    if base is False:
-        return ledger
-    find_base = ci.base_finder() if base is None else partial(bases.named, ref=base)
-    if find_base is None:
-        return ledger
-    top = bases.repository(ledger)
-    return bases.hold_against(ledger, top, find_base(top))
+    settings = load_config(config)
+    book = _ledger(settings, against, ledger, base)
+    scored, baseline, comparisons, decision = _judged(
+        predictions, settings, book, against, keep=as_list(show)
+    )
+    in_ci = bool(os.environ.get("CI") or os.environ.get("GITHUB_ACTIONS"))
+    request = explanation.Request(
+        as_list(show), most, withheld=in_ci and (book or settings).private
+    )
+    progress.report("Searching for slices")
+    return explanation.explain(scored.run, comparisons, decision, baseline.origin, request)
 
 
 def rebase(
@@ -138,12 +130,13 @@ def rebase(
     from scorecard.api import rebasing
     from scorecard.ledger import keys, writing
 
-    if not reason.strip():
-        raise InputError("--reason is empty. Say why the baseline moves: reviewers will read it.")
+    if not reason.strip() or is_placeholder(reason):
+        fault = f'"{reason}" is only a placeholder' if reason.strip() else "is empty"
+        raise InputError(f"--reason {fault}. Say why the baseline moves: reviewers will read it.")
     book = open_ledger(load_config(config), ledger)
     # Faults in the key or the config are told before the long work.
     writing.items_folder(book)
-    signer = None if dry_run else replace(keys.find_signer(key, book.config.folder), name=name)
+    signer = None if dry_run else keys.find_signer(key, book.config.folder)._replace(name=name)
     if signer:
         writing.signer_name(book, signer)
     if thresholds_only:
@@ -151,17 +144,23 @@ def rebase(
             raise InputError("--thresholds-only takes no predictions, --accept or --rename.")
         return CheckResult(rebasing.sign_rules(book, signer, reason))
     if book.entries:
-        scored, baseline = _with_baseline(predictions, book, scheduler=scheduler)
+        scored, baseline = stages.with_baseline(predictions, book, scheduler=scheduler)
     else:
-        scored, baseline = _score(predictions, book.config, book.private, scheduler=scheduler), None
-    losses = as_list(accept), as_list(rename)
-    return CheckResult(rebasing.sign_run(book, scored, baseline, signer, reason, *losses))
+        scored = stages.read_and_score(predictions, book.config, book.private, scheduler=scheduler)
+        baseline = before_the_first(scored)
+    request = rebasing.Request(reason, as_list(accept), as_list(rename))
+    return CheckResult(rebasing.sign_run(book, scored, baseline, signer, request))
 
 
 def calibrate(
     runs: Sequence[Predictions], *, config: ConfigLike = None, rate: float = 0.05
 ) -> dict[str, Any]:
     """From runs of an unchanged model: today's false alarms, and limits that would meet `rate`."""
+    return versioned(calibrated(runs, config, rate))
+
+
+def calibrated(runs: Sequence[Predictions], config: ConfigLike, rate: float) -> "Calibration":
+    """`calibrate`, as a typed value."""
     from scorecard.advice import calibration
 
     if isinstance(runs, str) or len(runs) < 2:
@@ -171,22 +170,42 @@ def calibrate(
     if not 0 < rate <= 0.5:
         raise InputError(f"--rate must be above 0 and at most 0.5, not {rate}.")
     settings = load_config(config)
-    scored = [_score(run, settings, settings.private) for run in runs]
+    scored = [stages.read_and_score(run, settings, settings.private) for run in runs]
     refuse_idle_rules(settings, *(run.grid for run in scored))
-    return calibration.calibrate(scored, rate)
+    found = calibration.calibrate(scored, rate)
+    if isinstance(found, calibration.UnlikeRuns):
+        raise InputError(
+            f"{' and '.join(found.files)} are not runs over the same items: in {found.cell.name}, "
+            f"{reasons.of_finding(found.finding)}. Give runs that differ only by chance, or set "
+            "max_missing."
+        )
+    return found
 
 
-def _score(predictions: Predictions, config: Config, private: bool, **reading: Any) -> Scored:
-    seed = proof_seed()
-    run = read_run(predictions, config, private, **reading)
-    progress.report("Scoring")
-    levels = evidence.levels(run.items.cells, run.plan.config, run.remarks, run.has_ids)
-    return Scored(run, levels, seed)
+def _ledger(
+    config: Config, against: Predictions, ledger: PathLike | None, base: BaseRef
+) -> Ledger | None:
+    """None where a run is compared with another."""
+    if against is None:
+        return stages.trusted(open_ledger(config, ledger), base)
+    if base or ledger:
+        raise InputError("--against uses no ledger, so it goes with neither --base nor --ledger.")
+    return None
 
 
-def _with_baseline(
-    predictions: Predictions, ledger: Ledger, **reading: Any
-) -> tuple[Scored, Baseline]:
-    with ThreadPoolExecutor(1) as pool:
-        loading = pool.submit(ledger.baseline, ledger.latest)
-        return _score(predictions, ledger.config, ledger.private, **reading), loading.result()
+def _judged(
+    predictions: Predictions,
+    config: Config,
+    ledger: Ledger | None,
+    against: Predictions,
+    only: Sequence[str] = (),
+    keep: list[str] | None = None,
+    scheduler: str | None = None,
+) -> Judged:
+    if ledger is None:
+        scored = stages.read_and_score(predictions, config, config.private, keep, scheduler)
+        baseline = of_run(stages.read_and_score(against, config, config.private, keep, scheduler))
+    else:
+        scored, baseline = stages.with_baseline(predictions, ledger, keep, scheduler)
+    refuse_idle_rules(scored.config, scored.grid, baseline.grid)
+    return stages.judge(scored, baseline, only)

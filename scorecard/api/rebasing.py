@@ -1,89 +1,102 @@
 """A rebase: judge the run, review its losses, and sign it."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from scorecard.api import stages
+from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError, listing
 from scorecard.config.settings import Config
-from scorecard.gate import acceptance, documents
-from scorecard.gate.decision import Decision, refuse_idle_rules
+from scorecard.gate import acceptance
+from scorecard.gate.decision import Decision
+from scorecard.gate.verdicts import Verdict
 from scorecard.ledger import entry, history, writing
 from scorecard.ledger.keys import Signer
 from scorecard.ledger.store import Ledger
-from scorecard.pairing.baseline import Baseline, parse_renames
-from scorecard.scoring.grid import Grid, under_rules
+from scorecard.pairing.baseline import Baseline, of_run
+from scorecard.pairing.renames import Renames, parse_renames
+from scorecard.reports import assembly, reasons
+from scorecard.reports.model import Rebase, RebaseReport, RulesReport, Written
+from scorecard.scoring.grid import refuse_idle_rules
 from scorecard.scoring.scored import Scored
+from scorecard.scoring.shortfalls import under_rules
 
-Document = dict[str, Any]
 _AFTERWARDS = " in the new baseline"
 
 
+class Request(NamedTuple):
+    reason: str
+    accept: list[str]
+    rename: list[str]
+
+
 def sign_run(
-    ledger: Ledger,
-    scored: Scored,
-    baseline: Baseline | None,
-    signer: Signer | None,
-    reason: str,
-    accept: list[str],
-    rename: list[str],
-) -> Document:
+    ledger: Ledger, scored: Scored, baseline: Baseline, signer: Signer | None, request: Request
+) -> RebaseReport:
     """With no signer, it is a dry run."""
-    latest = baseline or Baseline(Grid({}, {}, scored.grid.setup, "", 0), None, None, {})
     refuse_idle_rules(scored.config, scored.grid, when=_AFTERWARDS)
-    renames = parse_renames(rename, latest.grid, scored.grid)
-
-    def earlier(seq: int) -> Baseline:
-        """An old entry's figures, under today's names and rules."""
-        old = ledger.baseline(ledger.entries[seq - 1])
-        for later in ledger.entries[seq:]:
-            old = old.renamed(later.head["renamed"])
-        return replace(old, signed=latest.signed, former={}).renamed(renames)
-
-    decision, seq = Decision(scored, latest.renamed(renames)), len(ledger.entries) + 1
-    accepted, refused = acceptance.review(decision, accept, seq, earlier)
-    outcome = {
-        "seq": seq,
-        "written": False,
-        "reason": reason,
-        "accepted": accepted,
-        "refused": refused,
+    renames = parse_renames(request.rename, baseline.grid, scored.grid)
+    judged, seq = stages.judge(scored, baseline.renamed(renames)), len(ledger.entries) + 1
+    older = {
+        anchor: _against_entry(ledger, anchor, judged, renames)
+        for anchor in set(acceptance.anchors_of(judged.decision).values())
     }
-    if signer and not refused:
-        fields, files = writing.baseline_fields(ledger, scored)
-        fields |= {"action": "rebase", "reason": reason, "accepted": accepted, "renamed": renames}
-        outcome |= _written(ledger, writing.append(ledger, signer, fields, files))
-    return documents.of_check(decision) | {"passed": not refused, "rebase": outcome}
+    review = acceptance.review(judged.decision, older, request.accept, seq)
+    # All that can fail comes before the entry is written.
+    checked = assembly.of_check(*judged)
+    rebase = Rebase(seq, request.reason, review.accepted, review.refused, _still_blocking(scored))
+    if signer is None or review.refused:
+        return assembly.of_rebase(checked, rebase, None)
+
+    fields, files = writing.baseline_fields(ledger, scored, scored.grid.anchored(review.anchors))
+    accepted = [reasons.of_loss(loss).stored() for loss in review.accepted]
+    fields |= {
+        "action": "rebase",
+        "reason": request.reason,
+        "accepted": accepted,
+        "renamed": renames,
+    }
+    made = writing.append(ledger, signer, fields, files)
+    return assembly.of_rebase(checked, rebase, _written(ledger, made))
 
 
-def sign_rules(ledger: Ledger, signer: Signer | None, reason: str) -> Document:
+def sign_rules(ledger: Ledger, signer: Signer | None, reason: str) -> RulesReport:
     """The file's thresholds and declared cells, over the baseline's own figures."""
     previous = ledger.latest
-    config = replace(ledger.config, implied=previous.fields["config"]["metrics"])
-    old, new = _measuring(Config(previous.fields["config"])), _measuring(config)
+    config = replace(ledger.config, implied=previous.config.default_metrics)
+    old, new = _measuring(previous.config), _measuring(config)
     if changed := [key for key in old if old[key] != new[key]]:
         raise InputError(
             f"{config.name} also changes how runs are measured ({listing(changed)}), which needs "
             "new figures. Rebase without --thresholds-only."
         )
-    # A copy, since the rows are marked anew.
-    grid = entry.Entry(previous.content, previous.signature).grid
-    grid.rows = under_rules({cell: row for cell, row in grid.rows.items() if row.items}, config)
+    filled = {cell: scores for cell, scores in previous.grid.cells.items() if scores.items}
+    grid = previous.grid._replace(cells=under_rules(filled, config))
     refuse_idle_rules(config, grid, when=_AFTERWARDS)
-    fields = {
-        "action": "thresholds",
-        "reason": reason,
-        "config": config.resolved,
-    } | entry.grid_fields(grid)
-    if signer:
-        made = writing.append(ledger, signer, fields)
-    else:
-        made = entry.Entry(writing.next_entry(ledger, "(dry run)", fields), b"")
-    outcome = {"seq": made.seq, "written": False, "entry": history.describe(made, previous)}
-    return {
-        "format": 1,
-        "passed": True,
-        "rebase": outcome | (_written(ledger, made) if signer else {}),
-    }
+    fields = {"action": "thresholds", "reason": reason, "config": config.resolved}
+    fields |= entry.grid_fields(grid)
+    if signer is None:
+        unsigned = entry.parse(writing.next_entry(ledger, "(dry run)", fields), b"")
+        return RulesReport(history.describe(unsigned, previous), None)
+    made = writing.append(ledger, signer, fields)
+    return RulesReport(history.describe(made, previous), _written(ledger, made))
+
+
+def _against_entry(ledger: Ledger, seq: int, latest: stages.Judged, renames: Renames) -> Decision:
+    """The run against an old entry's figures, under today's names and rules."""
+    if seq == ledger.last_rebase.seq:
+        return latest.decision
+    old = ledger.baseline(ledger.entries[seq - 1])
+    for later in ledger.entries[seq:]:
+        old = old.renamed(later.head.renamed)
+    old = old._replace(config=latest.baseline.config, former={}).renamed(renames)
+    return stages.judge(latest.scored, old).decision
+
+
+def _still_blocking(scored: Scored) -> list[Cell]:
+    """The cells that would block against the run itself, for a floor or for lack of evidence."""
+    itself = stages.judge(scored, of_run(scored)._replace(population=None)).decision
+    return [cell for cell in itself.blocking if itself.cells[cell].verdict != Verdict.UNPROVEN]
 
 
 def _measuring(config: Config) -> dict[str, Any]:
@@ -96,6 +109,5 @@ def _measuring(config: Config) -> dict[str, Any]:
     }
 
 
-def _written(ledger: Ledger, made: entry.Entry) -> Document:
-    facts = {"written": True, "hash": made.hash, "signer": made.head["signer"]}
-    return facts | {"ledger": str(ledger.folder), "signers": len(made.signers)}
+def _written(ledger: Ledger, made: entry.Entry) -> Written:
+    return Written(made.seq, made.hash, made.head.signer, str(ledger.folder), len(made.signers))

@@ -1,27 +1,28 @@
 """What the Python API returns."""
 
-import copy
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from scorecard import reports
+from scorecard.ledger.history import Trend
+from scorecard.reports.json import document
+from scorecard.reports.model import CheckReport, Report, RulesReport
 
 if TYPE_CHECKING:
     import pandas
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
     """A scored grid."""
 
-    def __init__(
-        self, document: dict[str, Any], trend: Callable[[], dict[str, Any]] | None = None
-    ) -> None:
-        self.document, self._trend = document, trend
+    report: Report
+    trend: Callable[[], Trend] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The same as `--format json`."""
-        return copy.deepcopy(self.document)
+        return document(self.report)
 
     def to_frame(self) -> "pandas.DataFrame":
         """One row for each metric of each cell."""
@@ -30,15 +31,15 @@ class Result:
         return pandas.DataFrame(
             {key: cell[key] for key in ("domain", "capability", "evidence", "items")}
             | {"metric": name}
-            | {key: value for key, value in metric.items() if key != "rules"}
-            for cell in self.document["cells"]
+            | {key: value for key, value in metric.items() if key not in ("rules", "other_reasons")}
+            for cell in self.to_dict().get("cells", ())
             for name, metric in cell["metrics"].items()
         )
 
     def render(self, format: str = "text", view: reports.View | None = None) -> str:
         """As text, json, markdown, html or junit."""
         return reports.render(
-            self.document, format, replace(view or reports.View(), trend=self._trend)
+            self.report, format, (view or reports.View())._replace(trend=self.trend)
         )
 
     def _repr_html_(self) -> str:
@@ -56,9 +57,11 @@ class Result:
 class CheckResult(Result):
     """A grid with verdicts."""
 
+    report: CheckReport | RulesReport
+
     @property
     def passed(self) -> bool:
-        return self.document["passed"]
+        return self.report.passed
 
     def __bool__(self) -> bool:
         # Without this, `assert scorecard.check(...)` could never fail.

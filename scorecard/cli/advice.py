@@ -5,10 +5,10 @@ from typing import Any
 
 from click import argument, command, option
 
-import scorecard
 from scorecard.cli import options
 from scorecard.common import progress
 from scorecard.common.jsontext import to_json
+from scorecard.reports import streams
 
 
 @command()
@@ -22,14 +22,17 @@ def explain(
     csv: Path | None, format: str, output: Path | None, everything: bool, **given: Any
 ) -> None:
     """Show what was lost, and where the loss concentrates."""
+    from scorecard.api.commands import explained
     from scorecard.reports import explanation
 
+    runs = given["predictions"], given["against"]
+    options.protect_inputs([output, csv], given["config"], runs, given["ledger"])
     with progress.shown():
-        found = scorecard.explain(**given, most=None if csv or everything else 100)
-    options.emit(explanation.render(found, format, options.view(output, everything)), output)
+        found = explained(**given, most=None if csv or everything else 100)
+    streams.emit(explanation.render(found, format, options.view(output, everything)), output)
     if csv:
         # The mark tells Excel that the file is UTF-8.
-        options.emit("\ufeff" + explanation.to_csv(found), csv)
+        streams.emit("\ufeff" + explanation.to_csv(found), csv)
 
 
 @command()
@@ -39,8 +42,11 @@ def explain(
 @options.output(("text", "json"))
 def calibrate(format: str, output: Path | None, **given: Any) -> None:
     """Propose limits from runs of an unchanged model."""
+    from scorecard.api.commands import calibrated
     from scorecard.reports.calibration import render
+    from scorecard.reports.json import versioned
 
+    options.protect_inputs([output], given["config"], given["runs"])
     with progress.shown():
-        found = scorecard.calibrate(**given)
-    options.emit(to_json(found) if format == "json" else render(found), output)
+        found = calibrated(**given)
+    streams.emit(to_json(versioned(found)) if format == "json" else render(found), output)

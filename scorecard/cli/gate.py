@@ -1,6 +1,5 @@
 """`score`, `check` and `rebase`. Their options are the Python functions' keywords."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +7,12 @@ from click import command, option
 
 import scorecard
 from scorecard import reports
-from scorecard.api.results import Result
 from scorecard.cli import options
 from scorecard.cli.options import ExitError
 from scorecard.common import progress
+from scorecard.reports import failures, streams
+
+Output = tuple[str, Path | None]  # a format, and its file or else standard output
 
 
 @command()
@@ -20,7 +21,10 @@ from scorecard.common import progress
 @options.grid_output
 def score(**given: Any) -> None:
     """Show the grid of one run."""
-    _conclude(_report(scorecard.score, **given))
+    outputs, everything = _outputs(given)
+    with progress.shown():
+        result = scorecard.score(**given)
+    _report(result, outputs, everything, given)
 
 
 @command()
@@ -34,7 +38,11 @@ def check(**given: Any) -> None:
 
     It writes nothing and needs no key, so it is also the dry run before a push.
     """
-    _conclude(_report(scorecard.check, **given))
+    outputs, everything = _outputs(given)
+    with progress.shown():
+        result = scorecard.check(**given)
+    _report(result, outputs, everything, given)
+    raise ExitError(0 if result.passed else 1)
 
 
 @command()
@@ -61,13 +69,29 @@ def check(**given: Any) -> None:
 @options.grid_output
 def rebase(**given: Any) -> None:
     """Sign a run as the new baseline."""
-    result = _report(scorecard.rebase, **given)
-    if result.document["rebase"].get("signers") == 1:
-        options.warn(
+    from scorecard.reports.model import RebaseReport, RulesReport
+
+    outputs, everything = _outputs(given)
+    with progress.shown():
+        result = scorecard.rebase(**given)
+    assert isinstance(result.report, RebaseReport | RulesReport)
+    if (written := result.report.written) is None:
+        _report(result, outputs, everything, given)
+        raise ExitError(0 if result.passed else 1)
+
+    # From here on nothing may look like a failure, or the rebase would be run a second time.
+    try:
+        shown = _report(result, outputs, everything, given)
+    except Exception as error:
+        shown = False
+        streams.warn(f"the report is not complete. {failures.describe(error)[1][0]}")
+    if not shown:
+        streams.warn(f"entry {written.seq} was written to {written.ledger}. Commit it.")
+    if written.signers == 1:
+        streams.warn(
             "only one key may sign this ledger. If it is lost, the only way on is a new ledger. "
             "Add a second with `scorecard keys add`."
         )
-    _conclude(result)
 
 
 @command("github-action", hidden=True)
@@ -78,26 +102,25 @@ def github_action() -> None:
     raise ExitError(main())
 
 
+def _outputs(given: dict[str, Any]) -> tuple[list[Output], bool]:
+    """Takes the options of the reports out of `given`. Returns the reports, and --all."""
+    outputs = [(given.pop("format"), given.pop("output"))]
+    outputs += [(reports.BY_SUFFIX[path.suffix.lower()], path) for path in given.pop("report")]
+    runs = given["predictions"], given.get("against")
+    paths = [path for _, path in outputs]
+    options.protect_inputs(paths, given["config"], runs, given.get("ledger"), given.get("key"))
+    return outputs, given.pop("everything")
+
+
 def _report(
-    work: Callable[..., Result],
-    format: str,
-    output: Path | None,
-    report: tuple[Path, ...],
-    everything: bool,
-    **given: Any,
-) -> Result:
-    with progress.shown():
-        result = work(**given)
-    for kind, path in [
-        (format, output),
-        *((reports.BY_SUFFIX[p.suffix.lower()], p) for p in report),
-    ]:
-        options.emit(
-            result.render(kind, options.view(path, everything, *options.repeated(**given))), path
+    result: "scorecard.Result", outputs: list[Output], everything: bool, given: dict[str, Any]
+) -> bool:
+    """Returns whether all of the reports arrived."""
+    arguments, is_verdict = options.repeated(**given), isinstance(result, scorecard.CheckResult)
+    arrived = [
+        streams.emit(
+            result.render(format, options.view(path, everything, *arguments)), path, is_verdict
         )
-    return result
-
-
-def _conclude(result: Result) -> None:
-    if not result.document.get("passed", True):
-        raise ExitError(1)
+        for format, path in outputs
+    ]
+    return all(arrived)

@@ -7,6 +7,7 @@ from click import IntRange, argument, command, group, option
 
 from scorecard.cli import options
 from scorecard.common.errors import InputError, count
+from scorecard.reports import streams
 
 if TYPE_CHECKING:
     from scorecard.ledger.entry import Entry
@@ -28,12 +29,13 @@ def _open(config: Path | None, ledger: Path | None) -> "Ledger":
 @options.output(("text", "json"))
 def verify(base: str | None, format: str, output: Path | None, **place: Any) -> None:
     """Check every signature, link and item file of the ledger."""
-    from scorecard.api.commands import trusted
+    from scorecard.api.stages import trusted
     from scorecard.ledger import history
     from scorecard.reports.history import render_verified
 
+    options.protect_inputs([output], **place)
     facts = history.verified(trusted(_open(**place), base))
-    options.emit(render_verified(facts, format, options.view(output)), output)
+    streams.emit(render_verified(facts, format, options.view(output)), output, is_verdict=True)
 
 
 @command()
@@ -56,6 +58,7 @@ def log(
     from scorecard.ledger import history
     from scorecard.reports import history as report
 
+    options.protect_inputs([output], **place)
     book, view = _open(**place), options.view(output, everything)
     if between:
         text = report.render_between(history.between(book, *between), format, view)
@@ -63,7 +66,7 @@ def log(
         text = report.render_trend(history.trend(book, last), format, view)
     else:
         text = report.render(history.log(book, last), format, view)
-    options.emit(text, output)
+    streams.emit(text, output)
 
 
 @command()
@@ -75,20 +78,21 @@ def publish(file: Path, check: bool, **place: Any) -> None:
     from scorecard.ledger import history, store
     from scorecard.reports import card
 
-    baseline = history.figures(_open(**place))
+    options.protect_inputs([file], **place)
+    baseline = history.published(_open(**place))
     # Bytes that are not UTF-8 are carried through as they are.
     old = file.read_bytes().decode(errors="surrogateescape") if file.exists() else ""
     if "\0" in old:
         raise InputError(f"{file} is not UTF-8 text. Save it as UTF-8.")
     new = card.with_table(old, card.render(baseline), str(file))
     if new == old:
-        options.say(f"{file} matches entry {baseline['seq']}.")
+        streams.say(f"{file} matches entry {baseline.seq}.")
     elif check:
-        options.say(f"{file} differs from entry {baseline['seq']}. Run `scorecard publish {file}`.")
+        streams.say(f"{file} differs from entry {baseline.seq}. Run `scorecard publish {file}`.")
         raise options.ExitError(1)
     else:
         store.write_atomically(file.resolve(), new.encode(errors="surrogateescape"))
-        options.say(f"Wrote entry {baseline['seq']} into {file}.")
+        streams.say(f"Wrote entry {baseline.seq} into {file}.")
 
 
 @group()
@@ -107,7 +111,7 @@ def new(path: Path | None) -> None:
 
     target = path or keys.default_path()
     signer = keys.new_key(target, keys.own_name(Path()))
-    options.say(
+    streams.say(
         f"Wrote {target} and {target}.pub",
         f"  {keys.fingerprint(signer.public)}",
         "It has no passphrase. Keep it secret and keep a backup.",
@@ -122,7 +126,7 @@ def list_keys(**place: Any) -> None:
     from scorecard.ledger.keys import fingerprint
 
     signers = _open(**place).latest.signers.items()
-    options.say(*(f"{fingerprint(key)}  {key.split()[0]}  {name}" for key, name in signers))
+    streams.say(*(f"{fingerprint(key)}  {key.split()[0]}  {name}" for key, name in signers))
 
 
 @keys.command()
@@ -157,4 +161,4 @@ def revoke(which: str, reason: str, key: Path | None, **place: Any) -> None:
 
 
 def _tell(entry: "Entry") -> None:
-    options.say(f"Entry {entry.seq} lists {count(len(entry.signers), 'key')}. Commit the ledger.")
+    streams.say(f"Entry {entry.seq} lists {count(len(entry.signers), 'key')}. Commit the ledger.")

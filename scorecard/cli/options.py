@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from click import argument, option
 
 from scorecard.common.errors import InputError, listing
 from scorecard.reports import BY_SUFFIX, FORMATS, View
-from scorecard.reports.escaping import guard_line_starts, plain
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 # The library checks paths itself, with better messages.
@@ -87,22 +86,14 @@ def repeated(predictions: str | None, **given: Any) -> list[str]:
     return arguments + [part for each in given.get("rename", ()) for part in ("--rename", each)]
 
 
-def emit(report: str, output: Path | None = None) -> None:
-    if output is not None:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(report, "utf-8", "backslashreplace")
-        return
-    try:
-        sys.stdout.write(report)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has seen enough, as with `| head`. The exit code must still be the verdict.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+def protect_inputs(
+    outputs: Iterable[Path | None],
+    config: Path | None,
+    runs: Iterable[str | None] = (),
+    ledger: Path | None = None,
+    key: Path | None = None,
+) -> None:
+    if any(outputs := list(outputs)):
+        from scorecard.cli import overwriting
 
-
-def say(*lines: str) -> None:
-    emit(guard_line_starts("".join(plain(line) + "\n" for line in lines)))
-
-
-def warn(message: str) -> None:
-    print(f"Warning: {plain(message)}", file=sys.stderr)
+        overwriting.refuse(outputs, config, runs, ledger, key)

@@ -7,6 +7,7 @@ from pathlib import Path
 from click import command, option
 
 from scorecard.cli import options
+from scorecard.reports import streams
 
 
 @command()
@@ -15,7 +16,7 @@ def demo() -> None:
     from scorecard.demo import story
 
     for part in story(options.view()):
-        options.emit(part)
+        streams.emit(part, None)
 
 
 @command()
@@ -31,10 +32,10 @@ def init(predictions: str | None, config: Path | None, run: str | None, action: 
     from scorecard.starter.workflow import write_workflow
 
     path = config or Path("thresholds.yaml")
-    options.say(write_config(path, predictions), *write_workflow(path, run, action))
+    streams.say(write_config(path, predictions), *write_workflow(path, run, action))
     flag = f" --config {shlex.quote(str(config))}" if config else ""
     steps = (f"score{flag}", "keys new", f'rebase{flag} --reason "First baseline"')
-    options.say("", "Next:", *(f"  scorecard {step}" for step in steps))
+    streams.say("", "Next:", *(f"  scorecard {step}" for step in steps))
 
 
 @command()
@@ -44,5 +45,6 @@ def schema(output: Path | None) -> None:
     from scorecard.config.schema import for_editors
     from scorecard.metrics.registry import load_plugins
 
+    options.protect_inputs([output], config=None)
     load_plugins()
-    options.emit(json.dumps(for_editors(), indent=1) + "\n", output)
+    streams.emit(json.dumps(for_editors(), indent=1) + "\n", output)

@@ -84,7 +84,8 @@ def stable_order(keys: Indices) -> Indices:
     return packed
 
 
-def sum_by(group: Indices, values: Array, size: int) -> Floats:
+def sum_by(group: Indices, values: Array | None, size: int) -> Floats:
+    """With no values, it counts."""
     return np.bincount(group, values, size).astype(np.float64, copy=False)
 
 
@@ -115,3 +116,19 @@ def split_groups(group: Indices, values: Array, groups: int) -> tuple[Indices, I
     width = max(len(distinct), 1)
     used, part = compact(group * width + code, groups * width)
     return used // width, part
+
+
+def taken(values: Array | None, rows: Indices | Mask) -> Array | None:
+    """Some rows of a column that a run may lack."""
+    return None if values is None else values[rows]
+
+
+def joined(parts: Sequence[Array | None]) -> Array | None:
+    """The parts of such a column, end to end."""
+    present = [part for part in parts if part is not None]
+    return np.concatenate(present) if len(present) == len(parts) else None
+
+
+def renumbered(kept: Mask) -> Indices:
+    """Each kept row's place among the kept ones, and -1 for the others."""
+    return np.where(kept, kept.cumsum() - 1, -1)

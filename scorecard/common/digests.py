@@ -5,6 +5,7 @@ Ledgers store these, so no constant here may change. They identify; they do not 
 
 import hashlib
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -51,8 +52,12 @@ def of_texts(column: pa.Array) -> Digests:
     return digest
 
 
+def of_names(names: Iterable[str]) -> Digests:
+    return of_texts(text_array(list(names)))
+
+
 def of_text(text: str) -> np.uint64:
-    return of_texts(text_array([text]))[0]
+    return of_names([text])[0]
 
 
 def random_words(seed: int, size: int) -> Digests:

@@ -1,11 +1,12 @@
 """Which rules select a cell, and what they set for it."""
 
 from collections.abc import Collection, Mapping
-from functools import lru_cache
+from dataclasses import dataclass, field
 from typing import Any
 
 from scorecard.common.cells import Cell, clean_name, matches
 from scorecard.common.errors import InputError, suggest
+from scorecard.config.limits import Limits, Setting
 from scorecard.config.schema import SELECTOR, as_list
 from scorecard.config.settings import Config
 
@@ -13,20 +14,35 @@ Rule = dict[str, Any]
 _NOT_SETTINGS = {*SELECTOR, "pooled"}
 
 
+@dataclass(frozen=True, eq=False)
 class Rules:
-    """One list of rules: `evidence` or `thresholds`."""
+    """One list of rules, such as `evidence` or `thresholds`."""
 
-    def __init__(self, config: Config, section: str) -> None:
-        self.config, self.section = config, section
-        self.rules: list[Rule] = config.settings.get(section, [])
-        self._admitting = lru_cache(None)(self._rules_that_admit)
-        self._merged = lru_cache(None)(self._merge)
+    config: Config
+    section: str
+    # Thousands of cells ask the same few questions.
+    _admitted: dict[tuple[str, str | None], frozenset[int]] = field(default_factory=dict)
+    _limits: dict[frozenset[int], Limits] = field(default_factory=dict)
+
+    @property
+    def rules(self) -> list[Rule]:
+        return self.config.settings.get(self.section, [])
 
     def resolve(self, cell: Cell, metrics: Collection[str]) -> tuple[Rule, dict[str, str]]:
         """The settings for a cell and any of these metrics, and the place that set each."""
-        return self._merged(self.selecting(cell, metrics))
+        return self._merge(self.selecting(cell, metrics))
+
+    def limits(self, cell: Cell, metric: str) -> Limits:
+        """What the threshold rules ask of one figure."""
+        selected = self.selecting(cell, [metric])
+        if selected not in self._limits:
+            values, places = self._merge(selected)
+            settings = tuple(Setting(key, value, places[key]) for key, value in values.items())
+            self._limits[selected] = Limits(**values, settings=settings)
+        return self._limits[selected]
 
     def selecting(self, cell: Cell, metrics: Collection[str]) -> frozenset[int]:
+        """The numbers of the rules that select the cell and any of these metrics."""
         by_metric = frozenset().union(*(self._admitting("metric", name) for name in metrics))
         by_domain = self._admitting("domain", cell.domain)
         return by_metric & by_domain & self._admitting("capability", cell.capability)
@@ -52,14 +68,17 @@ class Rules:
                 advice = "A pooled rule takes no domain." if rule.get("pooled") else "Widen it."
                 raise InputError(f"{place}: this rule selects no cell{when}. {advice}")
 
-    def _rules_that_admit(self, key: str, name: str | None) -> frozenset[int]:
+    def _admitting(self, key: str, name: str | None) -> frozenset[int]:
         def admits(rule: Rule) -> bool:
             if key == "domain" and rule.get("pooled", False) != (name is None):
                 return False
             patterns = _patterns(rule, key)
             return not patterns or (name is not None and any(matches(name, p) for p in patterns))
 
-        return frozenset(index for index, rule in enumerate(self.rules) if admits(rule))
+        if (key, name) not in self._admitted:
+            admitting = (index for index, rule in enumerate(self.rules) if admits(rule))
+            self._admitted[key, name] = frozenset(admitting)
+        return self._admitted[key, name]
 
     def _merge(self, selected: frozenset[int]) -> tuple[Rule, dict[str, str]]:
         settings, places = {}, {}

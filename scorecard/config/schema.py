@@ -60,6 +60,9 @@ SELECTOR = {
 LIMITS = {
     "max_drop": _key("number", "Largest allowed worsening, in the metric's units.", minimum=0),
     "max_relative_drop": _key("number", "The same, as a share of the baseline.", minimum=0),
+    "hard_drop": _key(
+        "number", "A worsening past this blocks, whatever the guards say.", minimum=0
+    ),
     "min_value": _key("number", "Lowest allowed value."),
     "max_value": _key("number", "Highest allowed value."),
     "min_items": _key("integer", "With fewer scored items, there is no evidence.", minimum=1),
@@ -70,7 +73,9 @@ LIMITS = {
         minimum=0,
         maximum=1,
     ),
-    "optional": _key("boolean", "A cell that never had evidence does not block."),
+    "optional": _key(
+        "boolean", "A cell that never had evidence, or that no metric reads, does not block."
+    ),
     "warn": _key("boolean", "Report a regression without blocking."),
     "min_lost": _key("integer", "Guard: a regression loses at least this many items.", minimum=1),
     "min_z": _key("number", "Guard: a regression is this many standard errors.", minimum=0),

@@ -23,7 +23,7 @@ Definition = dict[str, Any]
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | None
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Config:
     settings: dict[str, Any]
     name: str = FILE_NAME

@@ -37,7 +37,10 @@ def block(settings: dict[str, Any], indent: str = "") -> Iterator[str]:
                 yield from block(value, indent + "  ")
 
 
-def selector(cell: Cell, metric: str) -> dict[str, Any]:
-    """The keys of a rule that selects this one figure."""
-    where = {"pooled": True} if cell.domain is None else {"domain": glob.escape(cell.domain)}
-    return where | {"capability": glob.escape(cell.capability), "metric": glob.escape(metric)}
+def selector(cell: Cell, metric: str | None = None) -> dict[str, Any]:
+    """The keys of a rule that selects this one cell, or one figure in it."""
+    keys: dict[str, Any] = (
+        {"pooled": True} if cell.domain is None else {"domain": glob.escape(cell.domain)}
+    )
+    keys["capability"] = glob.escape(cell.capability)
+    return keys if metric is None else keys | {"metric": glob.escape(metric)}

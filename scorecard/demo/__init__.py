@@ -4,7 +4,6 @@ import contextlib
 import shutil
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import scorecard
@@ -31,14 +30,14 @@ def story(view: reports.View) -> Iterator[str]:
             "scorecard rebase baseline.csv --reason 'First baseline'",
         )
         scorecard.rebase("baseline.csv", reason="First baseline", key="key", name="demo")
-        yield reports.render(scorecard.score("baseline.csv").document, "text", view) + "\n"
+        yield scorecard.score("baseline.csv").render("text", view) + "\n"
 
         yield step(
             "2. A new model adds augmented data and a denoising step. Overall it is far better.",
             "scorecard check candidate.csv",
         )
-        checked = scorecard.check("candidate.csv", base=False).document
-        yield reports.render(checked, "text", replace(view, arguments=("candidate.csv",))) + "\n"
+        checked = scorecard.check("candidate.csv", base=False)
+        yield checked.render("text", view._replace(arguments=("candidate.csv",))) + "\n"
     yield step(
         "3. That check exits with 1, and would stop the pull request. To gate a model of your "
         "own, run `scorecard init PREDICTIONS`."

@@ -1,84 +1,106 @@
 """Sorts a run's rows into items, so that two runs can be paired whatever their rows' order."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Indices, Mask, position_within, starts
+from scorecard.common.arrays import Indices, Mask, factorise, position_within, starts, taken
 from scorecard.common.errors import InputError
-from scorecard.items.model import Items
+from scorecard.common.threads import in_threads
+from scorecard.items.model import Items, MeasuredRows
+from scorecard.items.outcome import Outcome
 
 
-def by_id(rows: Items, place: Callable[[int], str]) -> Items:
-    """The runs of one item become one row. `place` says where a row is in the input."""
+def by_id(rows: MeasuredRows, place: Callable[[int], str]) -> Items:
+    """The repeats of one id become one item. `place` puts a row's address into words.
+
+    Raises InputError for rows that contradict each other.
+    """
     order = _by_cell_and_id(rows)
 
     def refuse(faulty: Mask, what: str, advice: str) -> None:
         if faulty.any():
-            at = np.flatnonzero(faulty)[order[faulty].argmin()]
-            one, other = sorted(order[at - 1 : at + 1])
-            cell = rows.cells[rows.cell[one]].name
-            raise InputError(
-                f"{place(one)} and {place(other)}: {what} in the cell {cell}. {advice}"
-            )
+            at = np.flatnonzero(faulty)[rows.address[order[faulty]].argmin()]
+            one, other = map(place, sorted(rows.address[order[at - 1 : at + 1]].tolist()))
+            cell = rows.cells[rows.cell[order[at]]].name
+            raise InputError(f"{one} and {other}: {what} in the cell {cell}. {advice}")
 
-    if rows.runs is None:
+    if rows.repeat is None:
         items = _gathered(rows, order, np.ones(len(order), np.bool_))
         advice = "Remove one; or, if they are repeats, name the run column in data.columns.run."
         refuse(~starts(items.cell, items.id), "the same id twice", advice)
         return items
+
     first = starts(rows.cell[order], rows.id[order])
-    refuse(~first & ~starts(rows.runs[order]), "the same id and run twice", "Remove one.")
-    for role in ("label", "unit"):
-        if (values := getattr(rows, role)) is not None:
-            refuse(
-                ~first & starts(values[order]), f"one id with two {role}s", "Make its runs agree."
-            )
-    if first.all():  # one run each, so the exact methods for independent items apply
-        rows.runs = None
-        for outcome in rows.outcomes.values():
-            outcome.run = None
-        return _gathered(rows, order, first)
-    items = _gathered(rows, order, first)
-    items.runs = np.diff(np.flatnonzero(first), append=len(first)).astype(np.int32)
-    return items
+    refuse(~first & ~starts(rows.repeat[order]), "the same id and run twice", "Remove one.")
+    for role, values in (("label", rows.label), ("unit", rows.unit)):
+        if values is not None:
+            disagrees = ~first & starts(values[order])
+            refuse(disagrees, f"one id with two {role}s", "Make its runs agree.")
+
+    repeats = np.diff(np.flatnonzero(first), append=len(first)).astype(np.int32)
+    # Seeds that items share show how many attempts there were, even if no item has them all.
+    # A name that only one row has, such as a request's id, shows nothing.
+    shared_names = np.count_nonzero(np.bincount(factorise(rows.repeat[~rows.copy])[1]) > 1)
+    attempts = max(int(repeats.max()), int(shared_names))
+    if first.all():  # one row each, so the methods for single items apply
+        outcomes = {key: replace(each, repeat=None) for key, each in rows.outcomes.items()}
+        return replace(_gathered(replace(rows, outcomes=outcomes), order, first), attempts=attempts)
+    return replace(_gathered(rows, order, first), repeats=repeats, attempts=attempts)
 
 
-def by_content(rows: Items) -> Items:
+def by_content(rows: MeasuredRows) -> Items:
     """With no ids, an item is its position in an order that the rows' own order does not affect."""
     keys = [key for key in (rows.copy, rows.id, rows.label, rows.cell) if key is not None]
     items = _gathered(rows, np.lexsort(keys), np.ones(len(rows), np.bool_))
-    items.id = digests.mix(position_within(items.cell))
-    return items
+    return replace(items, id=digests.mix(position_within(items.cell)))
 
 
-def _by_cell_and_id(items: Items) -> Indices:
+def _by_cell_and_id(rows: MeasuredRows) -> Indices:
     # Sorting plain integers is far faster than `argsort`, so the row rides in the low bits.
-    row_bits, cell_bits = len(items).bit_length(), len(items.cells).bit_length()
-    packed = items.id >> (cell_bits + row_bits) << row_bits
-    packed |= items.cell.astype(np.uint64) << (64 - cell_bits)
-    packed |= np.arange(len(items), dtype=np.uint64)
+    row_bits, cell_bits = len(rows).bit_length(), len(rows.cells).bit_length()
+    packed = rows.id >> (cell_bits + row_bits) << row_bits
+    packed |= rows.cell.astype(np.uint64) << (64 - cell_bits)
+    packed |= np.arange(len(rows), dtype=np.uint64)
     packed.sort()
     order = (packed & (2**row_bits - 1)).view(np.intp)
     # Rows that tie on the id's leading bits are put right by the whole id.
     packed >>= row_bits
     tied = ~starts(packed)
     tied[:-1] |= tied[1:]
-    rows = order[tied]
-    keys = [key[rows] for key in (items.runs, items.id, items.cell) if key is not None]
-    order[tied] = rows[np.lexsort(keys)]
+    among = order[tied]
+    keys = [key[among] for key in (rows.repeat, rows.id, rows.cell) if key is not None]
+    order[tied] = among[np.lexsort(keys)]
     return order
 
 
-def _gathered(rows: Items, order: Indices, first: Mask) -> Items:
+def _gathered(rows: MeasuredRows, order: Indices, first: Mask) -> Items:
     """`first` marks, along `order`, the rows that start an item."""
-    new_index = np.empty(len(order), np.intp)
-    whole = first.all()
-    new_index[order] = np.arange(len(order)) if whole else first.cumsum() - 1
-    items = rows.rearranged(order if whole else order[first], new_index)
-    for key, outcome in items.outcomes.items():
+    item_of_row = np.empty(len(order), np.intp)
+    if first.all():
+        origin, item_of_row[order] = order, np.arange(len(order))
+    else:
+        origin, item_of_row[order] = order[first], first.cumsum() - 1
+
+    def of_items(outcome: Outcome) -> Outcome:
+        moved = outcome.moved(item_of_row)
         # Sums of floats depend on their order, down in the last bits.
-        if outcome.run is not None or any(v.dtype.kind == "f" for v in outcome.numbers.values()):
-            items.outcomes[key] = outcome.in_item_order()
-    return items
+        has_floats = any(values.dtype.kind == "f" for values in moved.numbers.values())
+        return moved.in_order() if has_floats or moved.repeat is not None else moved
+
+    columns = (rows.cell, rows.copy, rows.id, rows.label, rows.unit)
+    cell, copy, ids, label, unit = in_threads(lambda column: taken(column, origin), columns)
+    assert cell is not None and copy is not None and ids is not None
+    outcomes = dict(zip(rows.outcomes, in_threads(of_items, rows.outcomes.values()), strict=True))
+    return Items(
+        cells=rows.cells,
+        cell=cell,
+        copy=copy,
+        outcomes=outcomes,
+        id=ids,
+        label=label,
+        unit=unit,
+        origin=origin,
+    )

@@ -1,14 +1,14 @@
 """Gives each cell its one evidence level: the lowest that any of its items supports."""
 
-from functools import cache
+from collections.abc import Callable, Iterable
+from enum import StrEnum
 from typing import NamedTuple
 
-from scorecard.common import digests
 from scorecard.common.cells import Cell
-from scorecard.common.errors import InputError, count
+from scorecard.common.errors import InputError
 from scorecard.config.rules import Rules
-from scorecard.config.settings import Config
-from scorecard.items.batch import Remarks
+from scorecard.items.plan import Plan
+from scorecard.items.remarks import Noticed, Remarks
 
 _NEEDS = {
     "L2": ["record"],
@@ -18,42 +18,44 @@ _NEEDS = {
 }
 
 
+class Lowered(StrEnum):
+    """Why a cell's level is lower than the declared one."""
+
+    NO_IDS = "no_ids"
+    LEAKED = "leaked"
+    SYNTHETIC = "synthetic"
+
+
 class Evidence(NamedTuple):
     level: str
-    reason: str | None = None  # why it is lower than declared
+    lowered: Lowered | None = None
+    leaked_rows: int = 0
     record: str | None = None  # the SHA-256 of the study's record
 
 
-def levels(cells: list[Cell], config: Config, remarks: Remarks, has_ids: bool) -> list[Evidence]:
-    rules = Rules(config, "evidence")
-    recorded = cache(lambda path, place: _record_digest(config, path, place))
-    found = []
+def levels(
+    cells: Iterable[Cell], plan: Plan, remarks: Remarks, digest_of: Callable[[str, str], str]
+) -> dict[Cell, Evidence]:
+    """`digest_of` takes a record's path and the place in the config that names it."""
+    rules, found = Rules(plan.config, "evidence"), {}
     for cell in cells:
-        rule, places = rules.resolve(cell, config.metrics(cell.capability))
-        level, reason, record = rule.get("level", "L0"), None, None
+        rule, places = rules.resolve(cell, plan.config.metrics(cell.capability))
+        level = rule.get("level", "L0")
         needs = _NEEDS.get(level, [])
         if lacking := [key for key in needs if key not in rule]:
             raise InputError(
                 f"{places['level']}: level {level} needs {' and '.join(lacking)}. Add it to the "
                 "rule, or declare L1."
             )
-        if "record" in needs:
-            record = recorded(rule["record"], places["record"])
-        if "training_manifest" in needs and not has_ids:
-            level, reason = "L1", "leakage cannot be ruled out with no id column"
-        elif "training_manifest" in needs and (
-            seen := remarks.counts["leaked", rule["training_manifest"], cell]
-        ):
-            level, reason = "L1", f"the training manifest overlaps {count(seen, 'row')}"
-        if cell in remarks.synthetic and level != "L0":
-            level, reason = "L0", "some rows are synthetic"
-        found.append(Evidence(level, reason, record))
+        record = digest_of(rule["record"], places["record"]) if "record" in needs else None
+        held_out = "training_manifest" in needs
+        leaked = remarks.rows_in(cell, Noticed.LEAKED, rule["training_manifest"]) if held_out else 0
+        if level != "L0" and remarks.rows_in(cell, Noticed.SYNTHETIC):
+            found[cell] = Evidence("L0", Lowered.SYNTHETIC, record=record)
+        elif held_out and not plan.has_ids:
+            found[cell] = Evidence("L1", Lowered.NO_IDS, record=record)
+        elif leaked:
+            found[cell] = Evidence("L1", Lowered.LEAKED, leaked, record)
+        else:
+            found[cell] = Evidence(level, record=record)
     return found
-
-
-def _record_digest(config: Config, path: str, place: str) -> str:
-    try:
-        return digests.sha256(config.path(path).read_bytes())
-    except OSError as error:
-        message = f"{place}: the record {path} cannot be read: {error.strerror}. Fix the path."
-        raise InputError(message) from None

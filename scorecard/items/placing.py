@@ -18,9 +18,8 @@ MAX_CELLS = 20_000
 class Placing(NamedTuple):
     cells: list[Cell]
     cell: Indices
-    # If some row has several domains: the row behind each place, and which places are extra.
-    row: Indices | None = None
-    copy: Mask | None = None
+    copy: Mask  # a row's places after its first
+    row: Indices | None  # the row behind each place, if some row has several domains
 
 
 def place(rows: Rows, plan: Plan) -> Placing:
@@ -33,7 +32,8 @@ def place(rows: Rows, plan: Plan) -> Placing:
     pairs, cell = compact(domain * width + capability, len(domains) * width)
     refuse_too_many(len(pairs), plan)
     cells = [Cell(domains[pair // width], capabilities[pair % width]) for pair in pairs.tolist()]
-    return Placing(cells, cell, row, None if row is None else ~starts(row))
+    copy = np.zeros(len(cell), np.bool_) if row is None else ~starts(row)
+    return Placing(cells, cell, copy, row)
 
 
 def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None]:
@@ -41,7 +41,7 @@ def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None
     domains, owners = [], []
     for column in plan.domains or [""]:
         spellings, code = _spellings(rows, plan, column)
-        prefix = f"{column}=" * (len(plan.domains) > 1)
+        prefix = f"{column}=" if len(plan.domains) > 1 else ""
         lists = [
             [numbers.setdefault(prefix + name, len(numbers)) for name in _listed(text)]
             for text in spellings

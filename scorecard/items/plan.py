@@ -1,31 +1,29 @@
-"""Binds the config to a table's header: which column plays which role, for which metric."""
+"""Which column of a table plays which role, for which metric."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from scorecard.common import digests
-from scorecard.common.arrays import Mask, text_array
+from scorecard.common.arrays import Digests, Mask
+from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError, ScorecardError
-from scorecard.config.schema import COLUMNS, as_list, parameters
+from scorecard.config.schema import as_list, parameters
 from scorecard.config.settings import Config, Definition
 from scorecard.metrics import forms
 from scorecard.metrics.forms import Formula, Terms
-from scorecard.metrics.registry import KINDS, ROLES, Better, Kind
+from scorecard.metrics.registry import ROLES, Better, Kind
 from scorecard.metrics.rows import MissingColumnError, Rows, class_of
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
-from scorecard.runs.manifests import read_manifests
 
-_IDENTITY = ("id", "domain", "capability", "label", "unit", "run", "synthetic")
-_BOUND_WHEN_NAMED = ("unit", "run")
+Manifest = dict[str, Digests]  # by role: the sorted digests that a model was trained on
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Metric:
     """A configured metric. Two that share a `key` measure the same thing in the same way."""
 
@@ -65,6 +63,21 @@ class Metric:
     def key(self) -> str:
         return digests.of_json(self.definition)[:12]
 
+    def is_logged_by(self, source: Source) -> bool:
+        """False for a harness's log of a task that has none of the metric's columns."""
+        if not source.is_log:
+            return True
+        return not set(map(column_key, source.header)).isdisjoint(self.columns.values())
+
+
+class Setup(NamedTuple):
+    """What must be the same in two runs for any of their cells to be comparable."""
+
+    protocol: dict[str, Any]
+    tasks: dict[str, dict[str, str]]  # each logged task's own protocol
+    columns: dict[str, str]  # by role
+    labels: bool  # whether data.labels is used
+
 
 def evaluate(kind: Kind, settings: Definition, rows: Rows) -> Terms:
     try:
@@ -96,57 +109,40 @@ def wanted_rows(settings: Definition, rows: Rows) -> Mask:
     return wanted
 
 
+@dataclass(frozen=True, eq=False)
 class Plan:
-    def __init__(self, config: Config, table: Table) -> None:
-        self.config, self.table = config, table
-        self.named = dict(config.columns)
-        self.file_is_run = self.named.get("run") == "file" and not table.has("file")
-        if self.file_is_run:
-            del self.named["run"]
-        elif implied := [log.run_column for log in table.logs if log.run_column]:
-            self.named = {"run": implied[0]} | self.named
-        for role, columns in self.named.items():
-            for column in as_list(columns):
-                table.require(
-                    column, f"It is named as {role} in {config.place('data', 'columns')}."
-                )
-        several = self.named.get("domain", ["domain"] * table.has("domain"))
-        self.domains = sorted(set(map(column_key, as_list(several))))
-        self.named |= {"domain": ", ".join(self.domains)} if self.domains else {}
-        self.roles = {
-            role: column_key(self.named.get(role, role))
-            for role in _IDENTITY
-            if role in self.named or (role not in _BOUND_WHEN_NAMED and table.has(role))
-        }
-        if "run" in config.columns:
-            table.require(
-                self.roles.get("id", "id"), "Repeats of an item are recognised by its id."
-            )
-        self._failures: dict[str | None, InputError] = {}
-        # By capability; None stands for any that has no metrics of its own.
-        self._metrics: dict[str | None, dict[str, Metric]] = {}
-        for capability in [None, *config.capabilities]:
-            try:
-                self._metrics[capability] = {
-                    name: self._bind(name, settings)
-                    for name, settings in config.metrics(capability or "").items()
-                }
-            except InputError as error:
-                # It matters only if such a capability turns up in the data.
-                self._failures[capability] = error
-        if not self._metrics:
-            raise self._failures[None]
-        self.manifests = read_manifests(config, self.roles)
+    """How to read one table under one config. `binding.bind` makes it."""
+
+    config: Config
+    table: Table
+    named: dict[str, Any]  # by role: the column that the config or a log names
+    domains: list[str]
+    roles: dict[str, str]  # by role: the column, for the roles that say who an item is
+    file_is_run: bool
+    # By capability; None stands for any that has no metrics of its own. A metric that does not
+    # fit the table matters only if such a capability turns up in the data.
+    bound: dict[str | None, dict[str, Metric] | InputError]
+    manifests: dict[str, Manifest] = field(default_factory=dict)  # by path
 
     def metrics(self, capability: str) -> dict[str, Metric]:
-        own = capability if capability in self.config.capabilities else None
-        if own in self._failures:
-            raise self._failures[own]
-        return self._metrics[own]
+        """By name. Raises InputError if the table lacks a column that one needs."""
+        found = self.bound[capability if capability in self.config.capabilities else None]
+        if isinstance(found, InputError):
+            raise found
+        return found
+
+    def metrics_in(self, cell: Cell) -> dict[str, Metric]:
+        named = self.config.metrics_in(cell)
+        return {name: m for name, m in self.metrics(cell.capability).items() if name in named}
 
     @property
     def all_metrics(self) -> list[Metric]:
-        return [metric for named in self._metrics.values() for metric in named.values()]
+        fitting = (named for named in self.bound.values() if isinstance(named, dict))
+        return [metric for named in fitting for metric in named.values()]
+
+    @property
+    def has_ids(self) -> bool:
+        return "id" in self.roles
 
     @property
     def columns(self) -> set[str]:
@@ -156,58 +152,33 @@ class Plan:
     @property
     def foldable(self) -> bool:
         """An item's repeats, or rows with no ids, can be put in order only when all are at hand."""
-        return "id" in self.roles and "run" not in self.roles and not self.file_is_run
+        return self.has_ids and "run" not in self.roles and not self.file_is_run
 
     @property
     def whole(self) -> set[str]:
         """The keys of the metrics that need every item, and not only sums."""
-        return {
-            metric.key for metric in self.all_metrics if metric.formula.fit or metric.formula.beside
-        }
+        return {m.key for m in self.all_metrics if m.formula.fit or m.formula.beside}
 
     def batches(self, sources: Iterable[Source], others: Iterable[str] = ()) -> Iterator[Batch]:
         table = Table(self.table.name, list(sources))
         return filter(len, table.batches(self.columns, [self.roles.get("synthetic", "")], others))
 
     @property
-    def setup(self) -> dict[str, Any]:
-        """What must be the same in two runs for any of their cells to be comparable."""
-        columns = {k: v for k, v in self.roles.items() if k not in ("run", "synthetic")}
-        protocol = self.config.data.get("protocol", {})
-        tasks = {task: each for log in self.table.logs for task, each in log.protocol.items()}
-        labels = "labels" in self.config.data
-        return {"protocol": protocol, "tasks": tasks, "columns": columns, "labels": labels}
-
-    def _bind(self, name: str, settings: Definition) -> Metric:
-        """Runs the metric on no rows, to learn which columns it reads."""
-        roles = self.named | {role: settings[role] for role in ROLES if role in settings}
-        # A `correct` column is the model's own claim, and says nothing about other columns.
-        if "labels" in self.config.data or (
-            "correct" not in settings and {"label", "prediction"} & set(settings)
-        ):
-            roles["correct"] = ""
-        for role in ROLES:
-            if role in settings:
-                self.table.require(settings[role], f'The metric "{name}" names it as {role}.')
-        empty: dict[str, pa.Array] = {column_key(c): text_array([]) for c in self.table.header}
-        empty.pop("", None)
-        rows = Rows(Batch(Source(), empty, np.arange(0)), roles, settings.keys() & set(ROLES))
-        try:
-            wanted_rows(settings, rows)
-            formula = evaluate(KINDS[settings["kind"]], settings, rows).formula
-        except MissingColumnError as missing:
-            role = missing.args[0]
-            how = f"data: {{columns: {{{role}: YOURS}}}}" if role in COLUMNS else "its settings"
-            other = " or a column of true and false named correct" * (
-                settings["kind"] == "accuracy"
-            )
-            advice = f'The metric "{name}" needs it{other}. Name your column in {self.config.name}'
-            self.table.require(roles.get(role, role), f"{advice}, in {how}.")
-            raise
-        return Metric(
-            KINDS[settings["kind"]],
-            settings,
-            roles,
-            {role: rows.key(role) for role in rows.read},
-            formula,
+    def setup(self) -> Setup:
+        return Setup(
+            protocol=self.config.data.get("protocol", {}),
+            tasks={task: each for log in self.table.logs for task, each in log.protocol.items()},
+            columns={k: v for k, v in self.roles.items() if k not in ("run", "synthetic")},
+            labels="labels" in self.config.data,
         )
+
+    @property
+    def unread_scores(self) -> dict[str, Definition]:
+        """The scores in the run's logs that no metric reads, each with a metric that would."""
+        read = {column for metric in self.all_metrics for column in metric.columns.values()}
+        unread: dict[str, Definition] = {}
+        for log in self.table.logs:
+            # A log's lone score is also its column `correct`.
+            if not (len(log.metrics) == 1 and "correct" in read):
+                unread |= {k: each for k, each in log.metrics.items() if column_key(k) not in read}
+        return unread

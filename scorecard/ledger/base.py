@@ -9,20 +9,20 @@ A chain alone cannot show that its tail was cut off, or that it was rebuilt. So:
 """
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from scorecard.common.errors import LedgerError, listing
 from scorecard.config.settings import Config, parse_config
 from scorecard.ledger import chain, git
 from scorecard.ledger.entry import file_name
-from scorecard.ledger.store import Ledger, last_number
+from scorecard.ledger.store import HeldTo, Ledger, last_number
 
 DEEPEN = "Fetch it (`git fetch --unshallow origin`), or set `fetch-depth: 0` in the checkout step."
 
 
-@dataclass
-class Base:
+class Base(NamedTuple):
     ref: str  # as people know it
     commit: str
     fork: str | None  # the merge base with HEAD; None if the clone does not reach it
@@ -87,8 +87,13 @@ def hold_against(ledger: Ledger, top: Path, base: Base) -> Ledger:
         ledger,
         config=config or ledger.config,
         entries=chain.verify(zip(entries, signatures, strict=True), f"{base.ref}:{path}", own),
-        base={"ref": base.ref, "commit": base.commit, "seq": at_base, "behind": len(names)},
-        read_at_base=lambda name: git.contents(top, base.commit, [f"{path}/{name}"])[0],
+        base=HeldTo(
+            ref=base.ref,
+            commit=base.commit,
+            seq=at_base,
+            behind=len(names),
+            read=lambda name: git.contents(top, base.commit, [f"{path}/{name}"])[0],
+        ),
     )
 
 

@@ -15,8 +15,9 @@ import shlex
 from collections.abc import Iterable
 
 from scorecard.common.errors import LedgerError
+from scorecard.common.placeholders import Placeholder
 from scorecard.ledger import sshsig
-from scorecard.ledger.entry import FORMAT, Entry, file_name
+from scorecard.ledger.entry import Entry, LaterFormatError, file_name, parse
 
 RESTORE = "Restore the ledger from git; only scorecard should write to it."
 LOST_KEYS = (
@@ -56,7 +57,7 @@ def both_rebased(finding: str, folder: str, ref: str) -> LedgerError:
             restore,
             "git commit -m 'Take the ledger of the base branch'",
             shlex.join(["git", "merge", "--no-edit", ref]),
-            "scorecard rebase --reason 'why the baseline moves'",
+            shlex.join(["scorecard", "rebase", "--reason", Placeholder.MOVED]),
         ],
     )
 
@@ -75,14 +76,14 @@ def _verified(content: bytes, signature: bytes, previous: Entry | None) -> Entry
                 ".gitattributes, and check the folder out again."
             ) from None
         raise _FaultError(f"was changed, or its signature was: {error}. {RESTORE}") from None
-    entry = Entry(content, signature)
-    head = entry.head
-    if head["format"] != FORMAT:  # 2
-        raise _FaultError(f"has format {head['format']}, from a later release. Upgrade scorecard.")
+    try:  # 2
+        entry = parse(content, signature)
+    except LaterFormatError as later:
+        raise _FaultError(f"has format {later}, from a later release. Upgrade scorecard.") from None
     if entry.seq != (previous.seq + 1 if previous else 1):  # 3
         raise _FaultError(f"calls itself entry {entry.seq}. {RESTORE}")
-    if head["prev"] != (previous and previous.hash):  # 4
+    if entry.head.prev != (previous and previous.hash):  # 4
         raise _FaultError(f"does not follow from the entry before it. {RESTORE}")
-    if (previous or entry).signers.get(key) != head["signer"] or not entry.signers:  # 5
+    if (previous or entry).signers.get(key) != entry.head.signer or not entry.signers:  # 5
         raise _FaultError(f"is signed by a key that the entry before it does not list. {LOST_KEYS}")
     return entry

@@ -1,67 +1,97 @@
 """An entry's bytes: readable JSON with one cell to a line."""
 
 import json
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from scorecard.common import digests
 from scorecard.common.cells import Cell
 from scorecard.common.errors import LedgerError
 from scorecard.common.jsontext import to_json
-from scorecard.items.evidence import Evidence
-from scorecard.scoring.grid import Figure, Grid, Row
+from scorecard.config.settings import Config
+from scorecard.items.evidence import Evidence, Lowered
+from scorecard.items.plan import Setup
+from scorecard.ledger.item_files import Pins
+from scorecard.pairing.renames import Renames
+from scorecard.scoring.grid import Figure, Grid, Scores
 from scorecard.stats.estimates import Estimate
 
-FORMAT = 1
+FORMAT = 2
+_READABLE = (1, 2)
 # The chain is verified from the keys above this one, so a long history needs little parsing.
 _BODY = "config"
-_HEAD = (
-    *("format", "seq", "prev", "signer", "signers", "time", "commit"),
-    *("action", "reason", "accepted", "renamed", "private", "items"),
-)
 _ESTIMATE = ("value", "low", "high", "error", "scored", "units")
 _FIGURE = ("definition", "population", "has_evidence", "anchor")
+
+
+class Head(NamedTuple):
+    format: int
+    seq: int
+    prev: str | None
+    signer: str
+    signers: list[str]  # allowed_signers lines
+    time: str
+    commit: str | None
+    action: str  # rebase, thresholds or keys
+    reason: str
+    accepted: list[dict[str, Any]]  # each a `history.AcceptedLoss`
+    renamed: Renames
+    private: bool
+    items: Pins | None
+
+
+class LaterFormatError(Exception):
+    """Holds the format's number."""
 
 
 def file_name(seq: int) -> str:
     return f"{seq:06d}.entry"
 
 
+@dataclass(frozen=True, eq=False)
 class Entry:
-    def __init__(self, content: bytes, signature: bytes) -> None:
-        """Raises ValueError. Nothing here is to be trusted until the chain is verified."""
-        self.content, self.signature = content, signature
-        self.hash = digests.sha256(content)
-        end = content.find(f',\n "{_BODY}": '.encode())
-        self.head: dict[str, Any] = json.loads(content if end < 0 else content[:end] + b"}")
+    content: bytes
+    signature: bytes
+    hash: str
+    head: Head
 
     @property
     def seq(self) -> int:
-        return self.head["seq"]
+        return self.head.seq
 
     @cached_property
     def fields(self) -> dict[str, Any]:
+        """As they are stored."""
         try:
-            return json.loads(self.content) | self.head
+            return json.loads(self.content) | self.head._asdict()
         except (ValueError, RecursionError) as error:
             raise self._malformed(error) from None
 
     @property
     def signers(self) -> dict[str, str]:
         """Each key that may sign the next entry, as `TYPE BASE64`, and its owner's name."""
-        return {" ".join(line.split()[-2:]): line.split()[0] for line in self.head["signers"]}
+        return {" ".join(line.split()[-2:]): line.split()[0] for line in self.head.signers}
+
+    @property
+    def config(self) -> Config:
+        return Config(self.fields["config"], f"entry {self.seq}")
 
     @cached_property
     def grid(self) -> Grid:
         fields = self.fields
         try:
-            rows = {
-                Cell(row["domain"], row["capability"]): _read_row(row) for row in fields["grid"]
-            }
             return Grid(
-                rows, fields["definitions"], fields["setup"], fields["digest"], fields["seed"]
+                cells={
+                    Cell(row["domain"], row["capability"]): _read(row) for row in fields["grid"]
+                },
+                definitions=fields["definitions"],
+                setup=Setup(**fields["setup"]),
+                digest=fields["digest"],
+                content=fields.get("content"),
+                seed=fields["seed"],
             )
-        except (KeyError, TypeError, AttributeError) as error:
+        except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise self._malformed(error) from None
 
     def _malformed(self, error: Exception) -> LedgerError:
@@ -70,39 +100,59 @@ class Entry:
         )
 
 
+def parse(content: bytes, signature: bytes) -> Entry:
+    """Nothing in it is to be trusted until the chain is verified.
+
+    Raises LaterFormatError, or what the JSON parser and a missing key raise.
+    """
+    end = content.find(f',\n "{_BODY}": '.encode())
+    stored = json.loads(content if end < 0 else content[:end] + b"}")
+    if stored["format"] not in _READABLE:
+        raise LaterFormatError(stored["format"])
+    head = Head._make(stored[key] for key in Head._fields)
+    return Entry(content, signature, digests.sha256(content), head)
+
+
 def grid_fields(grid: Grid) -> dict[str, Any]:
-    rows = [_write_row(cell, row) for cell, row in grid.rows.items()]
     return {
         "seed": grid.seed,
         "digest": grid.digest,
-        "setup": grid.setup,
+        "content": grid.content,
+        "setup": grid.setup._asdict(),
         "definitions": grid.definitions,
-        "grid": rows,
+        "grid": [_write(cell, scores) for cell, scores in grid.cells.items()],
     }
 
 
 def encode(fields: dict[str, Any]) -> bytes:
-    return to_json({key: fields[key] for key in (*_HEAD, _BODY)} | fields).encode()
+    return to_json({key: fields[key] for key in (*Head._fields, _BODY)} | fields).encode()
 
 
-def _write_row(cell: Cell, row: Row) -> dict[str, Any]:
+def _write(cell: Cell, scores: Scores) -> dict[str, Any]:
     metrics = {
         name: {key: getattr(figure.estimate, key) for key in _ESTIMATE}
         | {key: getattr(figure, key) for key in _FIGURE}
-        for name, figure in row.figures.items()
+        for name, figure in scores.figures.items()
     }
-    evidence = {"evidence": row.evidence.level}
-    evidence |= {key: v for key in ("reason", "record") if (v := getattr(row.evidence, key))}
-    return cell._asdict() | evidence | {"items": row.items, "metrics": metrics}
+    level, lowered, leaked_rows, record = scores.evidence
+    rare = {
+        "lowered": lowered,
+        "leaked_rows": leaked_rows,
+        "record": record,
+        "unread": scores.unread,
+    }
+    given = {key: value for key, value in rare.items() if value}
+    return cell._asdict() | {"evidence": level, **given, "items": scores.items, "metrics": metrics}
 
 
-def _read_row(row: dict[str, Any]) -> Row:
+def _read(row: dict[str, Any]) -> Scores:
     figures = {
         name: Figure(
-            Estimate(**{k: stored[k] for k in _ESTIMATE}), **{k: stored[k] for k in _FIGURE}
+            Estimate(**{key: stored[key] for key in _ESTIMATE}),
+            **{key: stored[key] for key in _FIGURE},
         )
         for name, stored in row["metrics"].items()
     }
-    return Row(
-        Evidence(row["evidence"], row.get("reason"), row.get("record")), row["items"], figures
-    )
+    lowered = Lowered(row["lowered"]) if "lowered" in row else None
+    evidence = Evidence(row["evidence"], lowered, row.get("leaked_rows", 0), row.get("record"))
+    return Scores(evidence, row["items"], figures, row.get("unread", 0))

@@ -63,7 +63,7 @@ def files(top: Path, commit: str, under: str = ".", recursive: bool = False) -> 
         "ls-tree",
         "-z",
         "--name-only",
-        *["-r"] * recursive,
+        *(["-r"] if recursive else []),
         commit,
         "--",
         f"{under}/",

@@ -1,11 +1,17 @@
-"""Items as Parquet files, named by their SHA-256.
+"""A population as Parquet files, named by their SHA-256.
 
 Who the items are goes in one file and each metric's numbers in another, so a rebase over the same
-items stores only the numbers.
+items stores only the numbers. The parts are:
+
+    items, runs           each item; and with repeats, how many it has
+    KEY                   the items' numbers for the metric with that key
+    buckets               each bucket of the folded cells
+    who KEY, sums KEY     which of a bucket's items the metric scored, and their numbers added up
+    cell KEY, pooled KEY  in place of sums, for a metric such as AUROC: influence values
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,13 +19,18 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from scorecard.common import digests
-from scorecard.common.arrays import Array, to_arrow, to_numpy
+from scorecard.common.arrays import Array, Indices, to_arrow, to_numpy
 from scorecard.common.cells import Cell
-from scorecard.items.model import Items, Outcome
+from scorecard.items.model import NO_ITEMS, InCells, Items
+from scorecard.items.outcome import Outcome
+from scorecard.ledger import format_1
+from scorecard.scoring.grid import Grid
+from scorecard.tallies.folding import NO_BUCKETS, Buckets
+from scorecard.tallies.population import Influence, Population
 
-# By part ("items", "runs" or a metric's key): the file's hash, and a digest of its arrays.
+# By part: the file's hash, and a digest of its arrays.
 Pins = dict[str, dict[str, str]]
-_EXTRAS = ("classes", "run", "truth")
+Columns = dict[str, Array]
 _NUMBER = "sum:"
 
 
@@ -27,27 +38,11 @@ def file_name(digest: str) -> str:
     return f"{digest}.parquet"
 
 
-def encode(items: Items, stored: Pins) -> tuple[Pins, dict[str, bytes]]:
-    """The pins, and the new files by name. A part that `stored` already holds is not written again."""
-    parts: dict[str, dict[str, Any]] = {
-        "items": {
-            "cell": items.cell,
-            "id": items.id,
-            "label": items.label,
-            "unit": items.unit,
-            "copy": items.copy,
-        }
-    }
-    parts["items"]["size"] = items.size
-    if items.runs is not None:
-        parts["runs"] = {"runs": items.runs}
-    for key, unordered in items.outcomes.items():
-        outcome = unordered.in_item_order()
-        parts[key] = {"item": outcome.item} | {name: getattr(outcome, name) for name in _EXTRAS}
-        parts[key] |= {_NUMBER + name: values for name, values in outcome.numbers.items()}
+def encode(population: Population, grid: Grid, stored: Pins) -> tuple[Pins, dict[str, bytes]]:
+    """The pins, and the new files by name. A part that `stored` holds is not written again."""
     pins, files = {}, {}
     known = {pin["content"]: pin for pin in stored.values()}
-    for part, arrays in parts.items():
+    for part, arrays in _parts(population, _filled_cells(grid)):
         columns = {name: values for name, values in arrays.items() if values is not None}
         content = _content_digest(columns)
         if content not in known:
@@ -58,14 +53,105 @@ def encode(items: Items, stored: Pins) -> tuple[Pins, dict[str, bytes]]:
     return pins, files
 
 
-def decode(pins: Pins, cells: list[Cell], read: Callable[[str], bytes]) -> Items:
+def decode(pins: Pins, grid: Grid, read: Callable[[str], bytes]) -> Population:
     """`read` returns the verified bytes of the file with a hash."""
-    parts = {part: _from_parquet(read(pin["sha256"])) for part, pin in pins.items()}
-    items = Items(cells, **parts.pop("items"), **parts.pop("runs", {}))  # type: ignore[arg-type]
-    for key, columns in parts.items():
-        numbers = {k.removeprefix(_NUMBER): v for k, v in columns.items() if k.startswith(_NUMBER)}
-        items.outcomes[key] = Outcome(columns["item"], numbers, *map(columns.get, _EXTRAS))
-    return items
+    parts = format_1.upgraded(
+        {part: _from_parquet(read(pin["sha256"])) for part, pin in pins.items()}
+    )
+    cells = _filled_cells(grid)
+
+    def of_kind(kind: str) -> dict[str, Columns]:
+        names = {key: f"{kind} {key}".lstrip() for key in grid.definitions}
+        return {key: parts[name] for key, name in names.items() if name in parts}
+
+    def outcomes(kind: str) -> dict[str, Outcome]:
+        return {key: _read_outcome(columns) for key, columns in of_kind(kind).items()}
+
+    items, buckets = NO_ITEMS, NO_BUCKETS
+    if columns := parts.get("items"):
+        items = Items(
+            **_read_places(columns, cells),
+            outcomes=outcomes(""),
+            id=columns["id"],
+            label=columns.get("label"),
+            unit=columns.get("unit"),
+            repeats=parts["runs"]["runs"] if "runs" in parts else None,
+        )
+    if columns := parts.get("buckets"):
+        buckets = Buckets(
+            **_read_places(columns, cells),
+            outcomes=outcomes("sums"),
+            key=columns["key"],
+            size=columns["size"],
+            who={key: each["who"] for key, each in of_kind("who").items()},
+            scored={key: each["scored"] for key, each in of_kind("who").items()},
+        )
+    pooled, folded = outcomes("pooled"), frozenset(buckets.cells)
+    influence = {key: Influence(own, pooled[key], folded) for key, own in outcomes("cell").items()}
+    return Population(items, buckets, influence)
+
+
+def _filled_cells(grid: Grid) -> list[Cell]:
+    """A stored cell is a place in this list."""
+    return [cell for cell, scores in grid.cells.items() if scores.items and not cell.pooled]
+
+
+def _parts(population: Population, cells: list[Cell]) -> Iterator[tuple[str, dict[str, Any]]]:
+    items, buckets = population.items, population.buckets
+    if len(items):
+        cell, copy = _places(items, cells)
+        yield (
+            "items",
+            {"cell": cell, "id": items.id, "label": items.label, "unit": items.unit, "copy": copy},
+        )
+        if items.repeats is not None:
+            yield "runs", {"runs": items.repeats}
+        for key, outcome in items.outcomes.items():
+            yield key, _outcome_columns(outcome)
+    if len(buckets):
+        cell, copy = _places(buckets, cells)
+        yield "buckets", {"cell": cell, "key": buckets.key, "size": buckets.size, "copy": copy}
+        for key, who in buckets.who.items():
+            yield f"who {key}", {"who": who, "scored": buckets.scored[key]}
+        for key, outcome in buckets.outcomes.items():
+            yield f"sums {key}", _outcome_columns(outcome)
+    for key, influence in population.influence.items():
+        yield f"cell {key}", _outcome_columns(influence.by_cell)
+        yield f"pooled {key}", _outcome_columns(influence.pooled)
+
+
+def _places(things: InCells, cells: list[Cell]) -> tuple[Indices, Array | None]:
+    """Each one's cell, and the marks of copies if there are any."""
+    number = {cell: index for index, cell in enumerate(cells)}
+    cell = np.array([number[cell] for cell in things.cells], np.intp)[things.cell]
+    return cell, things.copy if things.copy.any() else None
+
+
+def _read_places(columns: Columns, cells: list[Cell]) -> dict[str, Any]:
+    cell = columns["cell"]
+    used = np.bincount(cell, minlength=len(cells)) > 0
+    return {
+        "cells": [each for each, is_used in zip(cells, used.tolist(), strict=True) if is_used],
+        "cell": cell if used.all() else (used.cumsum() - 1)[cell],
+        "copy": columns.get("copy", np.zeros(len(cell), np.bool_)),
+    }
+
+
+def _outcome_columns(unordered: Outcome) -> dict[str, Any]:
+    outcome = unordered.in_order()
+    columns = {"item": outcome.owner, "classes": outcome.classes}
+    columns |= {"run": outcome.repeat, "truth": outcome.label}
+    return columns | {_NUMBER + name: values for name, values in outcome.numbers.items()}
+
+
+def _read_outcome(columns: Columns) -> Outcome:
+    return Outcome(
+        columns["item"],
+        {name.removeprefix(_NUMBER): v for name, v in columns.items() if name.startswith(_NUMBER)},
+        classes=columns.get("classes"),
+        repeat=columns.get("run"),
+        label=columns.get("truth"),
+    )
 
 
 def _content_digest(columns: dict[str, Array]) -> str:

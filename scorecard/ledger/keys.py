@@ -8,8 +8,8 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
@@ -26,8 +26,7 @@ def default_path() -> Path:
     return Path.home() / ".ssh" / "scorecard_ed25519"
 
 
-@dataclass
-class Signer:
+class Signer(NamedTuple):
     public: str  # TYPE BASE64
     sign: Callable[[bytes], bytes]
     name: str | None = None  # for the first entry; later ones take it from the list of signers

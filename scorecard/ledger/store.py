@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from scorecard.common import digests
 from scorecard.common.errors import InputError, LedgerError
 from scorecard.config.settings import Config
-from scorecard.items.model import Items
 from scorecard.ledger import chain, item_files
 from scorecard.ledger.entry import Entry, file_name
-from scorecard.pairing.baseline import Baseline
+from scorecard.pairing.baseline import Baseline, FromEntry
 
 FOLDER_NAME = "baselines_ledger"
 ENTRY_NAME = re.compile(r"(\d{6,})\.entry")
@@ -25,16 +25,24 @@ _GIT_FILES = {
 }
 
 
-@dataclass
+class HeldTo(NamedTuple):
+    """The git ref that a ledger was found to extend."""
+
+    ref: str
+    commit: str
+    seq: int  # of the ref's last entry
+    behind: int  # how many of its entries the branch lacks
+    read: Callable[[str], bytes | None]  # a file of the ref's own ledger
+
+
+@dataclass(frozen=True, eq=False)
 class Ledger:
     """Verified entries, oldest first."""
 
     folder: Path
     config: Config
     entries: list[Entry]
-    # Set by a comparison with a git ref: what was found, and the files of the ref's own ledger.
-    base: dict[str, Any] | None = None
-    read_at_base: Callable[[str], bytes | None] | None = None
+    base: HeldTo | None = None
 
     @property
     def latest(self) -> Entry:
@@ -47,34 +55,34 @@ class Ledger:
         return self.entries[-1]
 
     @property
+    def last_rebase(self) -> Entry:
+        """The entry that measured the baseline's figures. Later ones changed only rules or keys."""
+        return next(entry for entry in reversed(self.entries) if entry.head.action == "rebase")
+
+    @property
     def private(self) -> bool:
-        return self.config.private or any(entry.head["private"] for entry in self.entries[-1:])
+        return self.config.private or any(entry.head.private for entry in self.entries[-1:])
 
     def baseline(self, entry: Entry) -> Baseline:
-        signed = Config(entry.fields["config"], f"entry {entry.seq}")
-        origin = {"seq": entry.seq, "hash": entry.hash}
-        origin |= {key: entry.head[key] for key in ("time", "signer", "commit", "reason")}
-        return Baseline(entry.grid, self._items(entry), signed, origin)
-
-    def _items(self, entry: Entry) -> Items | None:
-        if not entry.head["items"]:
-            return None
-        cells = [cell for cell, row in entry.grid.rows.items() if row.items and not cell.pooled]
-        return item_files.decode(entry.head["items"], cells, lambda sha: self.item_file(entry, sha))
+        head = entry.head
+        origin = FromEntry(head.seq, entry.hash, head.time, head.signer, head.commit, head.reason)
+        population = None
+        if head.items:
+            population = item_files.decode(head.items, entry.grid, partial(self.item_file, entry))
+        return Baseline(entry.grid, population, entry.config, origin)
 
     def item_file(self, entry: Entry, sha256: str) -> bytes:
-        private = entry.head["private"]
+        private = entry.head.private
         folder = self.folder / "items"
         if private:
-            named = [
-                config.get("baseline_items")
-                for config in (self.config.data, entry.fields["config"]["data"])
-            ]
+            named = [config.data.get("baseline_items") for config in (self.config, entry.config)]
             folder = self.config.path(next(name for name in named if name not in (None, "none")))
         path = folder / item_files.file_name(sha256)
         try:
-            fetch = None if private or path.exists() else self.read_at_base
-            content = (fetch and fetch(f"items/{path.name}")) or path.read_bytes()
+            if self.base and not private and not path.exists():
+                content = self.base.read(f"items/{path.name}") or path.read_bytes()
+            else:
+                content = path.read_bytes()
         except OSError as error:
             if private:
                 raise InputError(
@@ -117,7 +125,6 @@ class Ledger:
                 f"{error.filename or path} cannot be written: {error.strerror or error}. The "
                 "ledger is as it was. Mend that, and run the command again."
             ) from None
-        self.entries.append(entry)
         return entry
 
 
@@ -148,14 +155,14 @@ def _read_entries(folder: Path) -> Iterator[tuple[bytes, bytes]]:
 
 def write_atomically(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        with unfinished.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
-            partial.chmod(path.stat().st_mode)
-        partial.replace(path)
+            unfinished.chmod(path.stat().st_mode)
+        unfinished.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)

@@ -9,7 +9,8 @@ from scorecard.ledger import chain, entry, git, item_files
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.keys import Signer, fingerprint, own_name, principal
 from scorecard.ledger.store import Ledger
-from scorecard.scoring.scored import Scored
+from scorecard.scoring.grid import Grid
+from scorecard.scoring.scored import Scored, to_store
 
 
 def signer_name(ledger: Ledger, signer: Signer) -> str:
@@ -77,18 +78,20 @@ def items_folder(ledger: Ledger) -> Path | None:
     return config.path(named)
 
 
-def baseline_fields(ledger: Ledger, scored: Scored) -> tuple[dict[str, Any], dict[Path, bytes]]:
-    """The part of an entry that records a run, and its new item files."""
+def baseline_fields(
+    ledger: Ledger, scored: Scored, grid: Grid
+) -> tuple[dict[str, Any], dict[Path, bytes]]:
+    """The part of an entry that records a run, and its new item files. `grid` has anchors."""
     folder = items_folder(ledger)
     pins, files = None, {}
-    if folder is not None and scored.run.has_ids:
+    if folder is not None and scored.run.plan.has_ids:
         stored = {
             part: pin
             for previous in ledger.entries[-1:]
-            for part, pin in (previous.head["items"] or {}).items()
+            for part, pin in (previous.head.items or {}).items()
             if (folder / item_files.file_name(pin["sha256"])).exists()
         }
-        pins, named = item_files.encode(scored.kept_items(), stored)
+        pins, named = item_files.encode(to_store(scored), grid, stored)
         files = {folder / name: data for name, data in named.items()}
     fields = {"private": ledger.private, "items": pins, "config": scored.config.resolved}
-    return fields | entry.grid_fields(scored.grid), files
+    return fields | entry.grid_fields(grid), files

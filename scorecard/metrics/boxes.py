@@ -33,14 +33,14 @@ _FORM = (
 @metric("higher")
 def best_iou(rows: Rows, *, top_k: Count = 1) -> Terms:
     """The mean, over true boxes, of the best overlap with one of the top predictions."""
-    scene = _Scene(rows, top_k)
+    scene = _scene(rows, top_k)
     return scene.over_true_boxes(scene.best())
 
 
 @metric("higher")
 def recall_at_iou(rows: Rows, *, iou: Threshold = 0.5, top_k: Count | None = None) -> Terms:
     """The share of true boxes that some prediction overlaps enough."""
-    scene = _Scene(rows, top_k)
+    scene = _scene(rows, top_k)
     return scene.over_true_boxes(scene.best() >= iou - 1e-12)
 
 
@@ -54,7 +54,7 @@ def detection_fbeta(
     equivalent: matching.Pairs | None = None,
 ) -> Terms:
     """F-beta, with boxes of the same class matched one to one."""
-    scene = _Scene(rows, top_k)
+    scene = _scene(rows, top_k)
     true, guessed = scene.true, scene.guessed
     near = scene.overlap >= iou - 1e-12
     one, other = scene.one[near], scene.other[near]
@@ -82,25 +82,15 @@ class _Boxes(NamedTuple):
     given: Mask  # per row: not blank
 
 
-class _Scene:
+class _Scene(NamedTuple):
     """True and predicted boxes, and the pairs of them that overlap."""
 
-    def __init__(self, rows: Rows, top_k: int | None) -> None:
-        self.true, self.guessed = _read(rows, "label", None), _read(rows, "prediction", top_k)
-        pairs = np.bincount(self.guessed.row, minlength=len(rows))[self.true.row].cumsum()
-        cuts = pairs.searchsorted(np.arange(_PAIRS_AT_ONCE, pairs.max(initial=0), _PAIRS_AT_ONCE))
-        parts = map(self._overlapping, np.split(np.arange(len(pairs)), cuts))
-        self.one, self.other, self.overlap = map(np.concatenate, zip(*parts, strict=True))
-
-    def _overlapping(self, chosen: Indices) -> tuple[Indices, Indices, Floats]:
-        one, other = matching.within_rows(self.true.row[chosen], self.guessed.row)
-        a, b = self.true.corners[chosen[one]], self.guessed.corners[other]
-        shared = (
-            (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(0).prod(axis=1)
-        )
-        areas = sum((box[:, 2:] - box[:, :2]).prod(axis=1) for box in (a, b))
-        touch = shared > 0
-        return chosen[one[touch]], other[touch], shared[touch] / (areas - shared)[touch]
+    true: _Boxes
+    guessed: _Boxes
+    # Per pair:
+    one: Indices  # its true box
+    other: Indices
+    overlap: Floats
 
     def best(self) -> Floats:
         best = np.zeros(len(self.true.row))
@@ -119,6 +109,23 @@ class _Scene:
             bounds=(0, 1),
             undefined="there is no true box",
         )
+
+
+def _scene(rows: Rows, top_k: int | None) -> _Scene:
+    true, guessed = _read(rows, "label", None), _read(rows, "prediction", top_k)
+    pairs = np.bincount(guessed.row, minlength=len(rows))[true.row].cumsum()
+    cuts = pairs.searchsorted(np.arange(_PAIRS_AT_ONCE, pairs.max(initial=0), _PAIRS_AT_ONCE))
+    parts = [_overlapping(true, guessed, each) for each in np.split(np.arange(len(pairs)), cuts)]
+    return _Scene(true, guessed, *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _overlapping(true: _Boxes, guessed: _Boxes, chosen: Indices) -> tuple[Indices, Indices, Floats]:
+    one, other = matching.within_rows(true.row[chosen], guessed.row)
+    a, b = true.corners[chosen[one]], guessed.corners[other]
+    shared = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(0).prod(axis=1)
+    areas = sum((box[:, 2:] - box[:, :2]).prod(axis=1) for box in (a, b))
+    touch = shared > 0
+    return chosen[one[touch]], other[touch], shared[touch] / (areas - shared)[touch]
 
 
 def _read(rows: Rows, role: str, top_k: int | None) -> _Boxes:

@@ -2,34 +2,36 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorecard.common.arrays import Floats, starts, sum_by
+from scorecard.common.arrays import Floats, Indices, Mask, starts, sum_by
 from scorecard.metrics.confusion import positive_labels
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted
 from scorecard.metrics.registry import Count, Proportion, metric
 from scorecard.metrics.rows import Rows
 
 
-class Curve:
+class Curve(NamedTuple):
     """The distinct scores from the highest down, with the positives and negatives at each."""
 
-    def __init__(self, group: Totals) -> None:
-        order = group["score"].argsort()[::-1]
-        first = starts(ordered := group["score"][order])
-        self.scores, self.level = ordered[first], np.empty(len(order), np.intp)
-        self.level[order] = first.cumsum() - 1
-        self.label, weight = group["label"] == 1, group["weight"]
-        self.hits, self.alarms = (
-            sum_by(self.level, weight * side, len(self.scores))
-            for side in (self.label, ~self.label)
-        )
-        self.tp, self.fp = self.hits.cumsum(), self.alarms.cumsum()
-        self.positives, self.negatives = self.tp[-1], self.fp[-1]
-        if not (self.positives and self.negatives):
-            raise UndefinedError(f"no label is {'negative' if self.positives else 'positive'}")
+    scores: Floats
+    hits: Floats
+    alarms: Floats
+    tp: Floats  # hits down to each score
+    fp: Floats
+    # Per item:
+    level: Indices  # its score's place
+    label: Mask
+
+    @property
+    def positives(self) -> float:
+        return self.tp[-1]
+
+    @property
+    def negatives(self) -> float:
+        return self.fp[-1]
 
     def influence(self, of_positive: Floats, of_negative: Floats) -> Floats:
         """Takes each level's effect on the value, per item of that class."""
@@ -37,9 +39,21 @@ class Curve:
         return effect * (self.positives + self.negatives)
 
 
+def _curve(group: Totals) -> Curve:
+    order = group["score"].argsort()[::-1]
+    first = starts(ordered := group["score"][order])
+    scores, level = ordered[first], np.empty(len(order), np.intp)
+    level[order] = first.cumsum() - 1
+    label = group["label"] == 1
+    hits, alarms = (sum_by(level, group["weight"] * side, len(scores)) for side in (label, ~label))
+    if not (hits.any() and alarms.any()):
+        raise UndefinedError(f"no label is {'negative' if hits.any() else 'positive'}")
+    return Curve(scores, hits, alarms, hits.cumsum(), alarms.cumsum(), level, label)
+
+
 def _ranked(rows: Rows, positive: str | None, fit: Callable[[Curve], Fit], **options: Any) -> Terms:
     numbers = {"label": positive_labels(rows, positive), "score": rows.numbers("score")}
-    return fitted(lambda group: fit(Curve(group)), numbers, bounds=(0, 1), **options)
+    return fitted(lambda group: fit(_curve(group)), numbers, bounds=(0, 1), **options)
 
 
 @metric("higher")

@@ -14,6 +14,7 @@ from scorecard.reading.table import Table
 
 STANDARD_INPUT = "-"
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".xml", ".eval")
+_LM_EVAL_NAMES = ("samples_", "results_")
 
 
 def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
@@ -29,11 +30,11 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
         if "://" in str(data):
             return Table(str(data), _remote(str(data)))
         paths = find_files(Path(data))
-        if any(path.name.startswith(("samples_", "results_")) for path in paths):
+        if any(path.name.startswith(_LM_EVAL_NAMES) for path in paths):
             from scorecard.reading.harnesses import lm_eval
 
             paths = lm_eval.one_run(paths, str(data), several_runs)
-        sources, others = [], []
+        sources, others = [], {}
         for path in paths:
             try:
                 sources.append(source := open_source(path, known))
@@ -41,13 +42,13 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
                     source.partitioned_by(_below(str(data), path.parts))
             except (
                 NotResultsError
-            ) as other:  # such as the settings that a harness saves beside its logs
-                others.append(other)
+            ) as other:  # such as settings that a harness saves beside its logs
+                others[str(path)] = other
     except OSError as error:
         raise InputError(f"{error.filename or data} cannot be read: {error.strerror}.") from None
     if not sources:
-        raise others[0]
-    return Table(str(data), sources)
+        raise next(iter(others.values()))
+    return Table(str(data), sources, list(others))
 
 
 def _remote(url: str) -> list[Source]:
@@ -97,6 +98,14 @@ def find_files(path: Path) -> list[Path]:
     beside = [file.name for file in path.parent.glob("*") if _has_suffix(file)]
     advice = suggest(path.name, beside) if beside else "Run the evaluation first, or fix the path."
     raise InputError(f"No file is at {path}. {advice}")
+
+
+def files_behind(path: Path) -> set[Path]:
+    """Every file that reading `path` may open. lm-eval's samples and results go together."""
+    files = set(find_files(path))
+    for folder in {file.parent for file in files if file.name.startswith(_LM_EVAL_NAMES)}:
+        files.update(file for name in _LM_EVAL_NAMES for file in folder.glob(f"{name}*.json*"))
+    return files
 
 
 def _has_suffix(file: Path) -> bool:

@@ -1,8 +1,8 @@
 """All the files of one run, as one table read in batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -32,9 +32,10 @@ class Batch:
         return self.source.place(int(self.row[row]), column)
 
 
-class Table:
-    def __init__(self, name: str, sources: list[Source]) -> None:
-        self.name, self.sources = name, sources
+class Table(NamedTuple):
+    name: str
+    sources: list[Source]
+    passed_over: Sequence[str] = ()  # files in its folder that hold no results
 
     @property
     def header(self) -> list[str]:

@@ -2,30 +2,32 @@
 
 import textwrap
 
+from scorecard.advice.calibration import Calibration
 from scorecard.common.cells import Cell
 from scorecard.config.writing import flow, selector
-from scorecard.reports import Document
 
 
-def render(document: Document) -> str:
-    runs = document["runs"]
+def render(found: Calibration) -> str:
     summary = (
-        f"Today's thresholds block {document['blocked']} of {document['pairs']} comparisons between "
-        f"these {runs} runs: a false-alarm rate of {document['false_alarm_rate']:.0%}. With the limits "
-        f"below, an unchanged model should block in at most {document['rate'] * 100:g}% of checks."
-        + " With under five runs they are rough." * (runs < 5)
-        + " Add the rules at the end of thresholds, then run `scorecard rebase --thresholds-only`."
+        f"Today's thresholds block {found.blocked} of {found.pairs} comparisons between these "
+        f"{found.runs} runs: a false-alarm rate of {found.false_alarm_rate:.0%}. With the limits "
+        f"below, an unchanged model should block in at most {found.rate * 100:g}% of checks."
+    )
+    if found.runs < 5:
+        summary += " With under five runs they are rough."
+    summary += (
+        " Add the rules at the end of thresholds, then run `scorecard rebase --thresholds-only`."
     )
     lines = [
         *textwrap.wrap(summary, 80, initial_indent="# ", subsequent_indent="# "),
         "thresholds:",
     ]
-    for limit in document["limits"]:
-        rule = selector(Cell(limit["domain"], limit["capability"]), limit["metric"])
-        if limit["never_blocks"]:
+    for limit in found.limits:
+        rule = selector(Cell(limit.domain, limit.capability), limit.metric)
+        if limit.never_blocks:
             lines.append(
                 f"  # Too few items or too unlike runs for a limit that could block: {flow(rule)}"
             )
         else:
-            lines.append(f"  - {flow(rule | {'max_drop': limit['max_drop']})}")
+            lines.append(f"  - {flow(rule | {'max_drop': limit.max_drop})}")
     return "\n".join(lines) + "\n"

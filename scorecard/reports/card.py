@@ -3,7 +3,8 @@
 import re
 
 from scorecard.common.errors import InputError
-from scorecard.reports import Document, escaping, phrases
+from scorecard.ledger.history import Published
+from scorecard.reports import escaping, numbers
 from scorecard.reports.markdown import table
 
 START, END = "<!-- scorecard:start -->", "<!-- scorecard:end -->"
@@ -18,24 +19,27 @@ _LEVELS = {
 }
 
 
-def render(baseline: Document) -> str:
+def render(baseline: Published) -> str:
     rows = []
-    for figure in baseline["figures"]:
-        value = figure["value"] if figure["has_evidence"] else None
-        places = phrases.decimals(value)
-        span = phrases.interval(figure["low"], figure["high"], places) or "none"
-        domain = "all, pooled" if figure["domain"] is None else escaping.markdown(figure["domain"])
-        names = [domain, *map(escaping.markdown, (figure["capability"], figure["metric"]))]
-        figures = [
-            phrases.number(value, places),
-            "none" if value is None else span,
-            f"{figure['scored']:,}",
-        ]
+    for (cell, metric), figure in baseline.grid.figures():
+        estimate, level = figure.estimate, baseline.grid.scores(cell).evidence.level
+        value = estimate.value if figure.has_evidence else None
+        places = numbers.decimals(value)
+        span = "" if value is None else numbers.interval(estimate.low, estimate.high, places)
         rows.append(
-            [*names, *figures, _LEVELS.get(figure["evidence"], "none"), str(baseline["seq"])]
+            [
+                "all, pooled" if cell.domain is None else escaping.markdown(cell.domain),
+                escaping.markdown(cell.capability),
+                escaping.markdown(metric),
+                numbers.number(value, places),
+                span or "none",
+                f"{estimate.scored:,}",
+                _LEVELS.get(level, "none"),
+                str(baseline.seq),
+            ]
         )
     head = ("Domain", "Capability", "Metric", "Value", "95% interval", "Items", "Evidence", "Entry")
-    source = f"From ledger entry {baseline['seq']} (`{baseline['hash'][:12]}`) of {baseline['time'][:10]}."
+    source = f"From ledger entry {baseline.seq} (`{baseline.hash[:12]}`) of {baseline.time[:10]}."
     return f"{table(head, rows)}\n\n{source}"
 
 

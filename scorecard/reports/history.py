@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 from scorecard.common.errors import count, listing
 from scorecard.common.jsontext import to_json
-from scorecard.reports import Document, View, escaping, phrases
+from scorecard.ledger.history import Between, Logged, Moved, Standing, Trend, Verified
+from scorecard.reports import View, escaping, numbers, phrases
+from scorecard.reports.json import versioned
+from scorecard.reports.model import Movement
 from scorecard.reports.terminal import Page
 
 _MOST_CHANGES = 6
 
 
-def render(entries: list[Document], format: str, view: View) -> str:
+def render(entries: list[Logged], format: str, view: View) -> str:
     if format == "json":
-        return to_json({"format": 1, "entries": entries})
+        return to_json(versioned({"entries": entries}))
     most = None if view.everything else _MOST_CHANGES
     if format == "markdown":
         return "".join(markdown(entry, most) for entry in entries)
@@ -23,41 +26,87 @@ def render(entries: list[Document], format: str, view: View) -> str:
     return str(page)
 
 
-def render_trend(trend: Document, format: str, view: View) -> str:
-    entries = trend["entries"]
-    rows = []
-    for figure in trend["figures"]:
-        known = [value for value in figure["values"] if value is not None] or [None]
-        ends = {"baseline": known[0], "value": figure["values"][-1]}
-        rows.append(
-            [figure["cell"], figure["metric"], _sparkline(figure["values"]), phrases.movement(ends)]
-        )
-    return _table(
-        trend,
-        f"Entries {entries[0]} to {entries[-1]}; each line has its own scale",
-        rows,
-        format,
-        view,
-    )
-
-
-def render_between(found: Document, format: str, view: View) -> str:
-    rows = [
-        [
-            c["cell"],
-            c["metric"],
-            phrases.movement(c),
-            phrases.change(c) or "new" * (c["baseline"] is None),
-        ]
-        for c in found["changes"]
-    ]
-    title = f"From entry {found['from']} to entry {found['to']}: {count(len(rows), 'figure')} changed, worst first"
-    return _table(found, title, rows, format, view)
-
-
-def _table(document: Document, title: str, rows: list[list[str]], format: str, view: View) -> str:
+def render_trend(trend: Trend, format: str, view: View) -> str:
     if format == "json":
-        return to_json(document)
+        return to_json(versioned(trend))
+    rows = []
+    for course in trend.figures:
+        first = next((value for value in course.values if value is not None), None)
+        ends = numbers.movement(Movement(first, course.values[-1], None))
+        rows.append([course.cell, course.metric, _sparkline(course.values), ends])
+    title = f"Entries {trend.entries[0]} to {trend.entries[-1]}; each line has its own scale"
+    return _table(title, rows, format, view)
+
+
+def render_between(between: Between, format: str, view: View) -> str:
+    first, last, changes = between
+    if format == "json":
+        return to_json(versioned({"from": first, "to": last, "changes": changes}))
+    rows = []
+    for each in changes:
+        change = "new" if each.baseline is None else numbers.change(_movement(each))
+        rows.append([each.cell, each.metric, numbers.movement(_movement(each)), change])
+    title = f"From entry {first} to entry {last}: {count(len(rows), 'figure')} changed, worst first"
+    return _table(title, rows, format, view)
+
+
+def render_verified(verified: Verified, format: str, view: View) -> str:
+    if format == "json":
+        return to_json(versioned(verified))
+    page, files = Page(view), count(verified.item_files, "item file")
+    page.say(f"Verified up to entry {verified.seq}: signatures, links and {files}.", "green")
+    page.verbatim([verified.hash])
+    if verified.private:
+        page.say("Private item files are checked when `check` reads them.")
+    if verified.base is None:
+        page.say(
+            "The tail is unchecked: a chain cannot show that its last entries were removed, or "
+            "that it was rebuilt. `--base origin/main` does."
+        )
+    elif not standing(verified.base):
+        page.say(f"It is the same as on {verified.base.ref}.")
+    write_standing(page, verified.base)
+    return str(page)
+
+
+def standing(base: Standing) -> str:
+    """How the branch's ledger stands to the base's, if there is anything to say."""
+    ref, added = base.ref, len(base.new_entries)
+    if base.behind:
+        return f"This branch's ledger is only behind {ref}, so entry {base.seq} from there is used."
+    if not base.seq:
+        return f"This branch adds the ledger. Nothing on {ref} vouches for it: review its keys."
+    return f"This branch moves the baseline: {added:,} signed since {ref}." if added else ""
+
+
+def write_standing(page: Page, base: Standing | None) -> None:
+    if base and standing(base):
+        page.gap()
+        page.say(standing(base), "yellow")
+        for entry in base.new_entries:
+            write(page, entry, None if page.view.everything else _MOST_CHANGES)
+
+
+def write(page: Page, entry: Logged, most: int | None) -> None:
+    page.say(_title(entry), "bold")
+    for line in _details(entry, most):
+        page.say(line, indent=2)
+
+
+def lines(entry: Logged) -> list[str]:
+    return [_title(entry), *_details(entry, _MOST_CHANGES)]
+
+
+def markdown(entry: Logged, most: int | None) -> str:
+    lines = [f"  - {escaping.markdown(line[:400])}\n" for line in _details(entry, most)]
+    return f"- {escaping.markdown(_title(entry)[:400])}\n" + "".join(lines)
+
+
+def _movement(moved: Moved) -> Movement:
+    return Movement(moved.baseline, moved.value, moved.delta)
+
+
+def _table(title: str, rows: list[list[str]], format: str, view: View) -> str:
     page = Page(view)
     page.say(title, "bold")
     if rows:
@@ -73,94 +122,39 @@ def _sparkline(values: list[float | None]) -> str:
     )
 
 
-def lines(entry: Document) -> list[str]:
-    return [_title(entry), *_details(entry, _MOST_CHANGES)]
+def _title(entry: Logged) -> str:
+    commit = f" at {entry.commit[:8]}" if entry.commit else ""
+    when = entry.time[:16].replace("T", " ")
+    return f"Entry {entry.seq}, {when} UTC, by {entry.signer}{commit}: {entry.reason}"
 
 
-def render_verified(facts: Document, format: str, view: View) -> str:
-    if format == "json":
-        return to_json(facts)
-    page, base = Page(view), facts["base"]
-    files = count(facts["item_files"], "item file")
-    page.say(f"Verified up to entry {facts['seq']}: signatures, links and {files}.", "green")
-    page.verbatim([facts["hash"]])
-    if facts["private"]:
-        page.say("Private item files are checked when `check` reads them.")
-    if base is None:
-        page.say(
-            "The tail is unchecked: a chain cannot show that its last entries were removed, or "
-            "that it was rebuilt. `--base origin/main` does."
-        )
-    elif not standing(base):
-        page.say(f"It is the same as on {base['ref']}.")
-    write_standing(page, base)
-    return str(page)
+def _details(entry: Logged, most: int | None) -> Iterator[str]:
+    if entry.seq == 1:
+        yield f"first baseline, {count(entry.cells, 'cell')}; may sign: {listing(entry.signers)}"
+    for label, names in (
+        ("config changed", entry.config_changed),
+        ("keys added", entry.keys_added),
+        ("keys revoked", entry.keys_revoked),
+    ):
+        if names:
+            yield f"{label}: {listing(names)}"
+    for verb, rules in (("removed", entry.rules_removed), ("added", entry.rules_added)):
+        shown = [", ".join(f"{key}: {value}" for key, value in rule.items()) for rule in rules]
+        yield from _some(f"{verb} rule", shown, most)
+    for axis, renames in entry.renamed.items():
+        yield f"renamed {axis}: {listing(f'{old} → {new}' for old, new in renames.items())}"
+    yield from _some("accepted", list(map(phrases.loss, entry.accepted)), most)
+    accepted = {(loss.cell, loss.metric) for loss in entry.accepted}
+    others = [each for each in entry.changes if (each.cell, each.metric) not in accepted]
+    yield from _some("moved", list(map(_moved, others)), most)
 
 
-def standing(base: Document | None) -> str:
-    """How the branch's ledger stands to the base's, if there is anything to say."""
-    if base is None:
-        return ""
-    ref, added = base["ref"], len(base["new_entries"])
-    if base["behind"]:
-        return (
-            f"This branch's ledger is only behind {ref}, so entry {base['seq']} from there is used."
-        )
-    if not base["seq"]:
-        return f"This branch adds the ledger. Nothing on {ref} vouches for it: review its keys."
-    return f"This branch moves the baseline: {added:,} signed since {ref}." if added else ""
+def _moved(moved: Moved) -> str:
+    text = f"{moved.cell} {moved.metric} {numbers.movement(_movement(moved))}"
+    return text if moved.delta is None else f"{text} ({numbers.change(_movement(moved))})"
 
 
-def write_standing(page: Page, base: Document | None) -> None:
-    if base and standing(base):
-        page.gap()
-        page.say(standing(base), "yellow")
-        for entry in base["new_entries"]:
-            write(page, entry, None if page.view.everything else _MOST_CHANGES)
-
-
-def write(page: Page, entry: Document, most: int | None) -> None:
-    page.say(_title(entry), "bold")
-    for line in _details(entry, most):
-        page.say(line, indent=2)
-
-
-def markdown(entry: Document, most: int | None) -> str:
-    lines = [f"  - {escaping.markdown(line[:400])}\n" for line in _details(entry, most)]
-    return f"- {escaping.markdown(_title(entry)[:400])}\n" + "".join(lines)
-
-
-def _title(entry: Document) -> str:
-    commit = f" at {entry['commit'][:8]}" if entry["commit"] else ""
-    when = entry["time"][:16].replace("T", " ")
-    return f"Entry {entry['seq']}, {when} UTC, by {entry['signer']}{commit}: {entry['reason']}"
-
-
-def _details(entry: Document, most: int | None) -> Iterator[str]:
-    if entry["seq"] == 1:
-        yield f"first baseline, {count(entry['cells'], 'cell')}; may sign: {listing(entry['signers'])}"
-    for key in ("config_changed", "keys_added", "keys_revoked"):
-        if entry[key]:
-            yield f"{phrases.words(key)}: {listing(entry[key])}"
-    for key, verb in (("rules_removed", "removed"), ("rules_added", "added")):
-        for rule in entry[key][:most]:
-            yield f"{verb} rule {', '.join(f'{name}: {value}' for name, value in rule.items())}"
-        if most is not None and len(entry[key]) > most:
-            yield f"{verb} {len(entry[key]) - most:,} more rules"
-    for axis, names in entry["renamed"].items():
-        yield f"renamed {axis}: {listing(f'{old} → {new}' for old, new in names.items())}"
-    accepted = {(loss["cell"], loss["metric"]) for loss in entry["accepted"]}
-    others = [c for c in entry["changes"] if (c["cell"], c["metric"]) not in accepted]
-    for label, changes in (("accepted", entry["accepted"]), ("moved", others)):
-        for change in changes[:most]:
-            why = (
-                f", {phrases.words(change['verdict'])}: {change['reason']}"
-                if "verdict" in change
-                else ""
-            )
-            delta = (
-                f" ({phrases.change(change)})" if change["delta"] is not None and not why else ""
-            )
-            yield f"{label} {change['cell']} {change['metric']} {phrases.movement(change)}{delta}{why}"
-        if most is not None and len(changes) > most:
-            yield f"{label} {len(changes) - most:,} more (`scorecard log --all`)"
+def _some(label: str, lines: list[str], most: int | None) -> Iterator[str]:
+    yield from (f"{label} {line}" for line in lines[:most])
+    if most is not None and len(lines) > most:
+        yield f"{label} {len(lines) - most:,} more (`scorecard log --all`)"

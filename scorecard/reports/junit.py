@@ -3,29 +3,32 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from scorecard.common.errors import InputError
-from scorecard.reports import Document, View, phrases
+from scorecard.gate.verdicts import Verdict
+from scorecard.reports import View, numbers, phrases
 from scorecard.reports.escaping import plain
+from scorecard.reports.model import CheckReport, Report
 
 
-def render(document: Document, view: View) -> str:
-    if "counts" not in document:
+def render(report: Report, view: View) -> str:
+    if not isinstance(report, CheckReport):
         raise InputError("JUnit reports verdicts, so it goes with `check`. Choose another format.")
     suite = Element("testsuite", name="scorecard")
-    for row in document["cells"] + [row for row in document["pooled"] if row["verdict"]]:
-        names = {
-            "classname": plain(row["capability"]),
-            "name": plain(row.get("domain", row["name"])),
-        }
-        case = SubElement(suite, "testcase", names)
-        if row["verdict"] != "pass":
+    for row in (*report.cells, *report.pooled):
+        cell, finding = row.cell, row.finding
+        if finding.verdict == Verdict.UNGATED:
+            continue
+        name = plain(cell.domain or cell.name)
+        case = SubElement(suite, "testcase", classname=plain(cell.capability), name=name)
+        if finding.verdict != Verdict.PASS:
             faults = [
-                f"{n} {phrases.movement(m)}: {m['reason']}" for n, m in phrases.faulty_metrics(row)
+                f"{figure.metric} {numbers.movement(figure.movement)}: {phrases.why(figure)}"
+                for figure in phrases.faulty_figures(row)
             ]
-            message = plain("; ".join([phrases.words(row["verdict"]), *faults]))
-            SubElement(case, "failure" if row["blocks"] else "skipped", message=message)
-    if not document["passed"] and not document["blocking"]:
+            message = plain("; ".join([phrases.words(finding.verdict), *faults]))
+            SubElement(case, "failure" if finding.blocks else "skipped", message=message)
+    if not report.passed and not report.decision.blocking:
         case = SubElement(suite, "testcase", classname="scorecard", name="gate")
-        SubElement(case, "failure", message=" ".join(phrases.headline(document)))
+        SubElement(case, "failure", message=" ".join(phrases.headline(report)))
     for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")):
         suite.set(attribute, str(len(list(suite.iter(tag)))))
     root = Element("testsuites")

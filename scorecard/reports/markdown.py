@@ -1,86 +1,47 @@
 """The Markdown report. Where it must be short, the worst cells stay and it says what was cut."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from scorecard.common.errors import count, shorten
-from scorecard.reports import Document, View, escaping, history, phrases
+from scorecard.ledger.history import Standing
+from scorecard.reports import View, escaping, history, numbers, phrases
+from scorecard.reports.model import (
+    CellReport,
+    CheckReport,
+    JudgedCell,
+    JudgedFigure,
+    Report,
+    RulesReport,
+    ScoreReport,
+)
 from scorecard.reports.next_step import next_step
-from scorecard.reports.phrases import MARKS, Names
+from scorecard.reports.phrases import MARKS
 from scorecard.reports.remarks import remarks
 
 _LONGEST_TEXT = 400
 
 
-def render(document: Document, view: View, most: int | None = None) -> str:
-    return "\n\n".join(filter(None, _sections(document, view, most))) + "\n"
+def render(report: Report, view: View, most: int | None = None) -> str:
+    """Each list is cut to about `most` lines."""
+    if isinstance(report, RulesReport):
+        sections = [" ".join(phrases.headline(report)), history.markdown(report.entry, most)]
+    elif isinstance(report, CheckReport):
+        sections = _of_check(report, view, most)
+    else:
+        title = f"## {count(len(report.cells), 'cell')}"
+        cells = _cells(report, report.cells, most)
+        sections = [title, cells, _pooled(report, most), _notes(report, view, most)]
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def render_within(document: Document, view: View, limit: int) -> str:
+def render_within(report: Report, view: View, limit: int) -> str:
     """No more than `limit` bytes."""
-    report = render(document, view)
-    most = report.count("\n")
-    while len(report.encode()) > limit and most:
+    text = render(report, view)
+    most = text.count("\n")
+    while len(text.encode()) > limit and most:
         most = most * 3 // 4
-        report = render(document, view, most)
-    return report
-
-
-def _sections(document: Document, view: View, most: int | None) -> list[str]:
-    if "cells" not in document:  # a rebase of the rules alone
-        return [
-            " ".join(phrases.headline(document)),
-            history.markdown(document["rebase"]["entry"], most),
-        ]
-    notes = "\n".join(
-        f"- {_quote(remark)}"
-        for remark in remarks(document, view.everything)[: None if most is None else most + 10]
-    )
-    if "passed" not in document:
-        title = f"## {count(len(document['cells']), 'cell')}"
-        return [title, _cells(document, document["cells"], most), _pooled(document, most), notes]
-    word, sentence = phrases.headline(document)
-    counts = document["counts"].items()
-    advice, command = next_step(document, view)
-    attention = phrases.needing_attention(document)
-    listed = {row["name"] for row in attention}
-    others = [cell for cell in document["cells"] if cell["name"] not in listed]
-    everything = [row for row in attention if "domain" in row] + sorted(
-        others, key=phrases.worst_change
-    )
-    grid = _cells(document, everything, most)
-    return [
-        f"## {'✅' if document['passed'] else '❌'} {word.capitalize()}"
-        + (" " if word == "BLOCKED" else ": ")
-        + sentence,
-        f"Baseline: {_quote(phrases.baseline(document))}",
-        _standing(document.get("base"), most),
-        _findings(document, attention, most),
-        "\n".join(f"- {_quote(line)}" for line in phrases.drifts(document)[:most]),
-        _pooled(document, most),
-        f"<details><summary>The grid</summary>\n\n{grid}\n\n</details>",
-        notes,
-        " · ".join(f"{MARKS[v]} {n:,} {phrases.words(v)}" for v, n in counts),
-        f"**Next:** {advice}" if advice else "",
-        escaping.code_block([line[:1000] for line in command]) if command else "",
-    ]
-
-
-def _quote(text: str) -> str:
-    return escaping.markdown(shorten(text, _LONGEST_TEXT)) if text else ""
-
-
-def _standing(base: Document | None, most: int | None) -> str:
-    if not (base and history.standing(base)):
-        return ""
-    entries = base["new_entries"]
-    shown = entries[: None if most is None else most + 1]
-    listed = "".join(
-        history.markdown(entry, 20 if most is None else min(most, 20)) for entry in shown
-    )
-    cut = f"- {len(entries) - len(shown):,} more cut to fit; see `scorecard log`" * (
-        len(shown) < len(entries)
-    )
-    return f"⚠️ {_quote(history.standing(base))}\n\n{listed}{cut}".strip()
+        text = render(report, view, most)
+    return text
 
 
 def table(head: Iterable[str], rows: list[list[str]], most: int | None = None) -> str:
@@ -95,68 +56,109 @@ def table(head: Iterable[str], rows: list[list[str]], most: int | None = None) -
     return "\n".join(lines)
 
 
-def _findings(document: Document, attention: list[Document], most: int | None) -> str:
-    name = Names(document)
-    rows = [
-        [
-            _quote(name(row)),
-            _quote(metric_name),
-            f"{MARKS[metric['verdict']]} {phrases.status(metric)}",
-            phrases.movement(metric),
-            phrases.change(metric),
-            phrases.limit(metric),
-            phrases.flips(metric),
-            "<br>".join(
-                filter(
-                    None,
-                    [
-                        phrases.certainty(metric),
-                        _quote(phrases.cause(metric)),
-                        phrases.noise(metric),
-                    ],
-                )
-            ),
-        ]
-        for row in attention
-        for metric_name, metric in phrases.faulty_metrics(row)
+def _of_check(report: CheckReport, view: View, most: int | None) -> list[str]:
+    word, sentence = phrases.headline(report)
+    joint = " " if word == "BLOCKED" else ": "
+    step, attention = next_step(report, view), phrases.needing_attention(report)
+    listed = {row.cell for row in attention}
+    others = sorted(
+        (row for row in report.cells if row.cell not in listed), key=phrases.worst_change
+    )
+    grid = _cells(report, [row for row in attention if not row.cell.pooled] + others, most)
+    return [
+        f"## {'✅' if report.passed else '❌'} {word.capitalize()}{joint}{sentence}",
+        f"Baseline: {_quote(phrases.baseline(report.baseline))}",
+        phrases.sameness(report),
+        _standing(report.standing, most),
+        _findings(report, attention, most),
+        *(f"**{title}**\n\n{_list(lines)}" for title, lines in phrases.losses(report)),
+        _pooled(report, most),
+        f"<details><summary>The grid</summary>\n\n{grid}\n\n</details>",
+        _notes(report, view, most),
+        " · ".join(f"{MARKS[v]} {n:,} {phrases.words(v)}" for v, n in report.counts.items()),
+        f"**Next:** {step.advice}" if step.advice else "",
+        escaping.code_block([line[:1000] for line in step.command]) if step.command else "",
     ]
+
+
+def _quote(text: str) -> str:
+    return escaping.markdown(shorten(text, _LONGEST_TEXT)) if text else ""
+
+
+def _list(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {_quote(line)}" for line in lines)
+
+
+def _notes(report: ScoreReport, view: View, most: int | None) -> str:
+    return _list(remarks(report, view.everything)[: None if most is None else most + 10])
+
+
+def _standing(standing: Standing | None, most: int | None) -> str:
+    if not (standing and history.standing(standing)):
+        return ""
+    entries = standing.new_entries
+    shown = entries[: None if most is None else most + 1]
+    listed = "".join(
+        history.markdown(entry, 20 if most is None else min(most, 20)) for entry in shown
+    )
+    if len(shown) < len(entries):
+        listed += f"- {len(entries) - len(shown):,} more cut to fit; see `scorecard log`"
+    return f"⚠️ {_quote(history.standing(standing))}\n\n{listed}".strip()
+
+
+def _findings(report: CheckReport, attention: list[JudgedCell], most: int | None) -> str:
+    name, rows = phrases.namer(report), []
+    for row in attention:
+        for figure in phrases.faulty_figures(row):
+            why = [phrases.certainty(figure), _quote(phrases.cause(figure)), phrases.noise(figure)]
+            rows.append(
+                [
+                    _quote(name(row.cell)),
+                    _quote(figure.metric),
+                    f"{MARKS[figure.finding.verdict]} {phrases.status(figure.finding)}",
+                    numbers.movement(figure.movement),
+                    numbers.change(figure.movement),
+                    phrases.limit(figure),
+                    phrases.flips(figure),
+                    "<br>".join(filter(None, why)),
+                ]
+            )
     head = ("Cell", "Metric", "Verdict", "Baseline → now", "Change", "Limit", "Items", "Why")
     return table(head, rows, most)
 
 
-def _cells(document: Document, cells: list[Document], most: int | None) -> str:
-    name, judged = Names(document), "passed" in document
-    rows = []
+def _cells(report: ScoreReport, cells: Sequence[CellReport], most: int | None) -> str:
+    name, rows = phrases.namer(report), []
     for cell in cells:
-        for metric_name, metric in cell["metrics"].items():
-            places = phrases.places_of(metric)
-            span = phrases.interval(metric["low"], metric["high"], places)
-            value = None if metric.get("verdict") == "no_evidence" else metric["value"]
-            row = [_quote(name(cell)), cell["evidence"], f"{cell['items']:,}", _quote(metric_name)]
-            row += [phrases.number(value, places), "" if value is None else span]
-            if judged:
-                verdict = metric["verdict"] or "no_evidence"
-                row += [phrases.change(metric), f"{MARKS[verdict]} {phrases.words(verdict)}"]
+        for figure in cell.figures:
+            span = "" if figure.evidenced_value is None else phrases.interval(figure)
+            row = [_quote(name(cell.cell)), cell.scores.evidence.level, f"{cell.scores.items:,}"]
+            row += [_quote(figure.metric), phrases.value(figure), span]
+            if isinstance(figure, JudgedFigure):
+                verdict = figure.finding.verdict
+                row += [
+                    numbers.change(figure.movement),
+                    f"{MARKS[verdict]} {phrases.words(verdict)}",
+                ]
             rows.append(row)
     head = ["Cell", "Evidence", "Items", "Metric", "Value", "95% interval"]
-    return table(head + ["Change", "Verdict"] * judged, rows, most)
+    if isinstance(report, CheckReport):
+        head += ["Change", "Verdict"]
+    return table(head, rows, most)
 
 
-def _pooled(document: Document, most: int | None) -> str:
+def _pooled(report: ScoreReport, most: int | None) -> str:
     rows = []
-    for row in document["pooled"]:
-        for name, metric in row["metrics"].items():
-            places, worst = phrases.places_of(metric), metric["worst_domain"]
-            value = " ".join(
-                filter(None, [phrases.movement(metric), _bracketed(phrases.change(metric))])
-            )
-            across = ["", ""]
-            if worst is not None:
-                lowest = f"{phrases.number(metric['worst_value'], places)} {_quote(worst)}"
-                across = [phrases.number(metric["domain_mean"], places), lowest]
-            rows.append([_quote(row["capability"]), _quote(name), value, *across])
+    for row in report.pooled:
+        for figure in row.figures:
+            value, mean, worst = numbers.movement(figure.movement), "", ""
+            if change := numbers.change(figure.movement):
+                value += f" ({change})"
+            if across := figure.across:
+                places = numbers.places_of(figure.movement)
+                mean = numbers.number(across.mean, places)
+                worst = (
+                    f"{numbers.number(across.worst_value, places)} {_quote(across.worst_domain)}"
+                )
+            rows.append([_quote(row.cell.capability), _quote(figure.metric), value, mean, worst])
     return table(("Pooled", "Metric", "All items", "Mean of domains", "Worst domain"), rows, most)
-
-
-def _bracketed(text: str) -> str:
-    return f"({text})" if text else ""

@@ -1,67 +1,93 @@
-"""What to do after a report: a sentence, and the lines of a command to paste."""
+"""What to do after a report."""
 
 import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from scorecard.common.cells import Cell
 from scorecard.common.errors import count
-from scorecard.reports import Document, View, escaping
+from scorecard.common.placeholders import Placeholder
+from scorecard.config.writing import flow, selector
+from scorecard.gate.verdicts import Verdict
+from scorecard.pairing.baseline import FromFile
+from scorecard.reports import View, escaping
+from scorecard.reports.model import CheckReport, RebaseReport
 from scorecard.reports.phrases import needing_attention
 
-Step = tuple[str, list[str]]
 _MOST_ACCEPTS = 8
 
 
-def next_step(document: Document, view: View) -> Step:
-    blocking = [row for row in needing_attention(document) if row["blocks"]]
-    if "rebase" in document:
-        return _after_rebase(document["rebase"], blocking, view)
-    if "file" in document["baseline"]:
-        advice = "Mend what is listed above, or set limits that fit. `scorecard explain` shows the items."
-        return "" if document["passed"] else advice, []
-    if document["passed"]:
-        return _after_pass(document, view)
+class Step(NamedTuple):
+    advice: str = ""
+    command: Sequence[str] = ()  # its lines
+
+
+def next_step(report: CheckReport, view: View) -> Step:
+    if isinstance(report, RebaseReport):
+        return _after_rebase(report, view)
+    if report.passed:
+        return Step() if isinstance(report.baseline, FromFile) else _after_pass(report, view)
+
+    blocking = [row for row in needing_attention(report) if row.finding.blocks]
+    losses = [row.cell for row in blocking if any(each.judgement.is_loss for each in row.figures)]
+    unread = [row.cell for row in blocking if row.scores.unread and row.cell not in losses]
+    if isinstance(report.baseline, FromFile):
+        usual = "Mend what is listed above, or set limits that fit. `scorecard explain` shows the items."
+        return _for_unread(unread) if unread and not losses else Step(usual)
     if not blocking:
-        advice = "Check the cells' names and limits. To make this run the baseline:"
-        return advice, _rebase(view, [], "why it is intended")
-    losses = [row["name"] for row in blocking if any(m["accept"] for m in row["metrics"].values())]
-    if not losses:
-        return "Give these cells what they lack, or change their rules and rebase.", []
-    behind = (document.get("base") or {}).get("behind")
-    then = "it is intended, merge the base and" if behind else "it is intended,"
-    advice = f"`scorecard explain` shows what broke. If {then} accept it:"
-    return advice, _rebase(view, losses, "why it is intended")
+        advice = (
+            "Check the cells' names and limits. To make this run the baseline, give your reason:"
+        )
+        return Step(advice, _rebase(view, [], Placeholder.INTENDED))
+    if losses:
+        merge = " merge the base and" if report.standing and report.standing.behind else ""
+        advice = f"`scorecard explain` shows what broke. If it is intended,{merge} say why:"
+        return Step(advice, _rebase(view, losses, Placeholder.INTENDED))
+    if unread:
+        advice, rule = _for_unread(unread)
+        command = _rebase(view, [], "Gate or ignore the rows that no metric read")
+        return Step(f"{advice.removesuffix(':')}, and sign it:", [*rule, *command])
+    return Step("Give these cells what they lack, or change their rules and rebase.")
 
 
-def _after_rebase(rebase: Document, blocking: list[Document], view: View) -> Step:
-    accepted = [loss["cell"] for loss in rebase["accepted"]]
-    if rebase["refused"]:
-        losses = list(dict.fromkeys([loss["cell"] for loss in rebase["refused"]] + accepted))
-        advice = "Mend what is listed above. If the change is intended, accept it:"
-        return advice, _rebase(view, losses, rebase["reason"])
-    if not rebase["written"]:
-        return "Run it again without --dry-run to sign it.", []
-    waiting = sum(row["name"] not in accepted for row in blocking)
-    still = f" `check` will still block on {count(waiting, 'cell')}." * bool(waiting)
-    return f"Commit the ledger with the config.{still}", [
-        f"git add {shlex.quote(rebase['ledger'])}"
-    ]
+def _for_unread(cells: list[Cell]) -> Step:
+    advice = (
+        "Add a metric for the rows that none reads. Or, to ignore them, add a rule like this one "
+        "under thresholds:"
+    )
+    return Step(advice, [f"# - {flow(selector(cells[0]) | {'optional': True})}"])
 
 
-def _after_pass(document: Document, view: View) -> Step:
-    new = sum(any(m["verdict"] == "new" for m in c["metrics"].values()) for c in document["cells"])
-    if document["partial"] or not (new or document["improved"]):
-        return "", []
+def _after_rebase(report: RebaseReport, view: View) -> Step:
+    rebase = report.rebase
+    if rebase.refused:
+        cells = list(dict.fromkeys(loss.cell for loss in (*rebase.refused, *rebase.accepted)))
+        advice = "Mend what is listed above. If all of it is intended, accept it:"
+        return Step(advice, _rebase(view, cells, rebase.reason))
+    if not report.written:
+        return Step("Run it again without --dry-run to sign it.")
+    advice = "Commit the ledger with the config."
+    if rebase.still_blocking:
+        advice += f" `check` will still block on {count(len(rebase.still_blocking), 'cell')}."
+    return Step(advice, [f"git add {shlex.quote(report.written.ledger)}"])
+
+
+def _after_pass(report: CheckReport, view: View) -> Step:
+    new = sum(any(f.finding.verdict == Verdict.NEW for f in row.figures) for row in report.cells)
+    improved = len(report.decision.improved)
+    if report.decision.partial or not (new or improved):
+        return Step()
     if new:
         advice = f"{count(new, 'cell')} not in the baseline, wholly or in part. To gate all:"
-        return advice, _rebase(view, [], "new cells")
-    advice = f"{count(len(document['improved']), 'cell')} clearly improved. To keep the gain:"
-    return advice, _rebase(view, [], "what improved it")
+        return Step(advice, _rebase(view, [], "new cells"))
+    advice = f"{count(improved, 'cell')} clearly improved. To keep the gain, give your reason:"
+    return Step(advice, _rebase(view, [], Placeholder.IMPROVED))
 
 
-def _rebase(view: View, losses: list[str], reason: str) -> list[str]:
+def _rebase(view: View, losses: list[Cell], reason: str) -> list[str]:
+    names = ["*"] if len(losses) > _MOST_ACCEPTS else [cell.name for cell in losses]
     parts = [shlex.join(["scorecard", "rebase", *view.arguments])]
-    parts += [
-        _option("--accept", name) for name in (["*"] if len(losses) > _MOST_ACCEPTS else losses)
-    ]
+    parts += [_option("--accept", name) for name in names]
     parts.append(_option("--reason", reason))
     if len(" ".join(parts)) <= view.width - 2:
         return [" ".join(parts)]

@@ -1,113 +1,93 @@
-"""The words and figures that all reports share. They are not yet escaped."""
+"""The words that all reports of a grid share. They are not yet escaped."""
 
-import math
+from collections.abc import Callable
 from datetime import UTC, datetime
 
+from scorecard.common.cells import DEFAULT, Cell
 from scorecard.common.errors import count, shorten
-from scorecard.reports import Document
+from scorecard.gate.guards import USUAL_RATE
+from scorecard.gate.verdicts import Collapsed, Finding, PastLimit, Verdict
+from scorecard.ledger.history import AcceptedLoss
+from scorecard.pairing.baseline import FromEntry, FromFile
+from scorecard.reports import numbers, reasons
+from scorecard.reports.model import (
+    CellReport,
+    CheckReport,
+    FigureReport,
+    JudgedCell,
+    JudgedFigure,
+    Movement,
+    RebaseReport,
+    RulesReport,
+    ScoreReport,
+)
 
 MARKS = {
-    "regressed": "✗",
-    "no_evidence": "?",
-    "incomparable": "≠",
-    "unproven": "!",
-    "inconclusive": "~",
-    "new": "+",
-    "pass": "✓",
+    Verdict.REGRESSED: "✗",
+    Verdict.NO_EVIDENCE: "?",
+    Verdict.INCOMPARABLE: "≠",
+    Verdict.UNPROVEN: "!",
+    Verdict.INCONCLUSIVE: "~",
+    Verdict.NEW: "+",
+    Verdict.PASS: "✓",
 }
+_IN_ORDER = (Verdict.PASS, Verdict.NEW, Verdict.UNGATED)
+_OF_A_DROP = (Verdict.REGRESSED, Verdict.INCONCLUSIVE, Verdict.UNPROVEN)
 
 
-def words(verdict: str) -> str:
-    return verdict.replace("_", " ")
+def words(name: str) -> str:
+    return name.replace("_", " ")
 
 
-def decimals(*values: float | None) -> int:
-    """About three significant digits, and more if two different values would look alike."""
-    known = {value for value in values if value is not None}
-    largest = max(map(abs, known), default=0)
-    places = 3 if largest == 0 else 3 - max(math.floor(math.log10(largest)), 0)
-    if 0 < largest < 0.01:
-        places = 2 - math.floor(math.log10(largest))
-    places = max(places, 0)
-    apart = (
-        n for n in range(places, places + 7) if len({f"{v:.{n}f}" for v in known}) == len(known)
-    )
-    return next(apart, places)
+def status(finding: Finding) -> str:
+    if finding.blocks or finding.verdict in _IN_ORDER:
+        return words(finding.verdict)
+    return f"{words(finding.verdict)} (does not block)"
 
 
-def number(value: float | None, places: int | None = None, sign: str = "") -> str:
-    if value is None:
-        return "no evidence"
-    places = decimals(value) if places is None else places
-    return (
-        f"{value:{sign},.{places}f}" if places <= 10 and abs(value) < 1e12 else f"{value:{sign}.3e}"
-    )
+def value(figure: FigureReport) -> str:
+    return numbers.number(figure.evidenced_value, numbers.places_of(figure.movement))
 
 
-def interval(low: float | None, high: float | None, places: int, sign: str = "") -> str:
-    if low is None or high is None:
+def interval(figure: FigureReport) -> str:
+    places = numbers.places_of(figure.movement)
+    return numbers.interval(figure.estimate.low, figure.estimate.high, places)
+
+
+def limit(figure: JudgedFigure) -> str:
+    return "" if figure.judgement.limit is None else f"{figure.judgement.limit:.6g}"
+
+
+def flips(figure: JudgedFigure) -> str:
+    change = figure.change
+    if change is None or change.lost is None or change.gained is None:
         return ""
-    return f"{number(low, places, sign)} to {number(high, places, sign)}"
+    return f"{round(change.lost, 1):,} lost, {round(change.gained, 1):,} gained"
 
 
-def places_of(metric: Document) -> int:
-    baseline, delta = metric.get("baseline"), metric.get("delta")
-    if baseline is None or delta is None:
-        return decimals(metric["value"], baseline)
-    return decimals(baseline, baseline + delta)
-
-
-def movement(metric: Document) -> str:
-    """`baseline → now`, both on the shared items where there is a change to show."""
-    baseline, delta, places = metric.get("baseline"), metric.get("delta"), places_of(metric)
-    now = metric["value"] if baseline is None or delta is None else baseline + delta
-    return (
-        number(now, places)
-        if baseline is None
-        else f"{number(baseline, places)} → {number(now, places)}"
-    )
-
-
-def change(metric: Document) -> str:
-    return "" if metric.get("delta") is None else number(metric["delta"], places_of(metric), "+")
-
-
-def limit(metric: Document) -> str:
-    return "" if metric.get("max_drop") is None else f"{metric['max_drop']:.6g}"
-
-
-def flips(metric: Document) -> str:
-    if metric.get("lost") is None or metric["delta"] is None:
+def certainty(figure: JudgedFigure) -> str:
+    if (change := figure.change) is None:
         return ""
-    return f"{round(metric['lost'], 1):,} lost, {round(metric['gained'], 1):,} gained"
-
-
-def certainty(metric: Document) -> str:
-    span = interval(metric["delta_low"], metric["delta_high"], places_of(metric), "+")
+    span = numbers.interval(change.low, change.high, numbers.places_of(figure.movement), "+")
     parts = [f"95% interval {span}"] if span else []
-    parts += [] if metric["p"] is None else [f"p {metric['p']:.2g}"]
+    if change.p is not None:
+        parts.append(f"p {change.p:.2g}")
     return ", ".join(parts)
 
 
-def noise(metric: Document) -> str:
+def noise(figure: JudgedFigure) -> str:
     """Whether noise could explain a drop, in plain words."""
-    if (
-        metric["verdict"] not in ("regressed", "inconclusive", "unproven")
-        or metric["delta"] is None
-    ):
+    judgement, change = figure.judgement, figure.change
+    if judgement.verdict not in _OF_A_DROP or change is None:
         return ""
-    chance = metric["p_adjusted"]
-    worse = metric["delta"] * (1 if metric["better"] == "lower" else -1) > 0
-    reach = ""
-    if metric["detectable_drop"] and metric["detectable_drop"] > metric["max_drop"]:
-        reach = f"This cell can detect a drop of {metric['detectable_drop']:.2g}"
-        more = metric["more_items"] and float(f"{metric['more_items']:.2g}")
-        reach += f"; its limit needs about {more:,.0f} more items." if more else "."
-    if not worse:
+    if isinstance(judgement.finding.reason, Collapsed):
+        return "A drop this large blocks even where the test cannot show that it is real."
+    chance, reach = judgement.p_adjusted, _reach(figure)
+    if change.delta * judgement.case.worse <= 0:
         return reach
     if chance is None:
         return "There is too little to tell whether noise could explain it."
-    if chance <= metric["rules"].get("significance", {}).get("value", 0.05):
+    if chance <= (judgement.limits.significance or USUAL_RATE):
         return "Noise is an unlikely cause, even in a grid of this size."
     return (
         f"Noise could explain it: {min(chance, 0.99):.0%} of unchanged runs would show as clear a drop "
@@ -115,112 +95,136 @@ def noise(metric: Document) -> str:
     ).strip()
 
 
-def cause(metric: Document) -> str:
-    """The reason for a verdict, unless the figures say it already, and the rule behind it."""
-    reason = metric["reason"] or ""
-    if not reason.startswith("worse by") or reason.endswith(")") or ", but " in reason:
-        return reason
-    places = {
-        rule["from"].replace(", line ", ":")
-        for key, rule in metric["rules"].items()
-        if key.endswith("_drop")
-    }
-    return f"limit from {' and '.join(sorted(places))}" if places else "0 is the default limit"
-
-
-class Names:
-    """Leaves out an axis that the data does not have."""
-
-    def __init__(self, document: Document) -> None:
-        self.one_capability = all(row["capability"] == "default" for row in document["pooled"])
-        self.one_capability &= all(row["capability"] == "default" for row in document["cells"])
-
-    def __call__(self, row: Document) -> str:
-        return row["domain"] if self.one_capability and "domain" in row else row["name"]
-
-
-def headline(document: Document) -> tuple[str, str]:
-    """The verdict in a word, and in a sentence."""
-    if "cells" not in document:
-        written = document["rebase"]["written"]
-        return (
-            ("REBASED", "the rules are signed") if written else ("DRY RUN", "nothing was written")
-        )
-    cells, counts = document["cells"], document["counts"]
-    if rebase := document.get("rebase"):
-        entry = f"entry {rebase['seq']}"
-        if rebase["refused"]:
-            worse = count(len({loss["cell"] for loss in rebase["refused"]}), "cell")
-            return "REFUSED", f"{worse} would be dropped or worsened; nothing was written"
-        if rebase["written"]:
-            return "REBASED", f"{entry} holds {count(len(cells), 'cell')}"
-        return "DRY RUN", f"{entry} would hold {count(len(cells), 'cell')}; nothing was written"
-    scope = " (partial: only some cells were checked)" * document["partial"]
-    if document["blocking"]:
-        blocked = sum(cell["blocks"] for cell in cells)
-        causes = [f"{blocked:,} of {count(len(cells), 'cell')}"] * bool(blocked)
-        if pooled := len(document["blocking"]) - blocked:
-            causes.append(count(pooled, "pooled figure"))
-        return "BLOCKED", f"by {' and '.join(causes)}{scope}"
-    if not document["passed"]:
-        return "BLOCKED", f"because no cell could be compared with the baseline{scope}"
-    passes = counts.get("pass", 0)
-    rest = "; the others do not block" * (passes < len(cells))
-    return "PASSED", f"{passes:,} of {count(len(cells), 'cell')} inside every limit{rest}{scope}"
-
-
-def baseline(document: Document) -> str:
-    origin = document["baseline"]
-    if "seq" not in origin:
-        return origin.get("file", "none yet")
+def _reach(figure: JudgedFigure) -> str:
+    detectable, limit = figure.judgement.detectable, figure.judgement.limit
+    if detectable is None or limit is None or detectable.drop <= limit:
+        return ""
+    reach = f"This cell can detect a drop of {detectable.drop:.2g}"
+    if not detectable.more_items:
+        return f"{reach}."
     return (
-        f"entry {origin['seq']}, {age(origin['time'])}, by {origin['signer']}: "
-        f"{shorten(origin['reason'], 100)}"
+        f"{reach}; its limit needs about {float(f'{detectable.more_items:.2g}'):,.0f} more items."
     )
 
 
-def age(time: str) -> str:
-    days = (datetime.now(UTC) - datetime.fromisoformat(time)).days
-    return f"{count(days, 'day')} old" if days > 0 else "under a day old"
+def why(figure: JudgedFigure) -> str:
+    """Every reason for a figure's verdict."""
+    return "; also, ".join(map(reasons.of_finding, (figure.finding, *figure.judgement.others)))
 
 
-def needing_attention(document: Document) -> list[Document]:
-    """Blocking cells, worst first; then those that neither block nor are in order."""
-    rows = {row["name"]: row for row in document["cells"] + document["pooled"]}
-    quiet = (None, "pass", "new")
-    others = [row for row in rows.values() if not row["blocks"] and row["verdict"] not in quiet]
-    others.sort(key=lambda row: list(MARKS).index(row["verdict"]))
-    return [rows[name] for name in document["blocking"]] + others
+def cause(figure: JudgedFigure) -> str:
+    """As `why`, beside figures that show a drop past its limit already: there, the rule behind it."""
+    finding = figure.finding
+    if not isinstance(finding.reason, PastLimit) or finding.signed:
+        return why(figure)
+    places = [place.replace(", line ", ":") for place in finding.reason.places]
+    rule = f"limit from {' and '.join(places)}" if places else "0 is the default limit"
+    return "; also, ".join([rule, *map(reasons.of_finding, figure.judgement.others)])
 
 
-def drifts(document: Document) -> list[str]:
-    """The losses that a rebase found against an older entry than the baseline."""
-    rebase = document.get("rebase", {})
+def has_one_capability(report: ScoreReport) -> bool:
+    return all(row.cell.capability == DEFAULT for row in (*report.pooled, *report.cells))
+
+
+def namer(report: ScoreReport) -> Callable[[Cell], str]:
+    """Names cells, and leaves out an axis that the data does not have."""
+    by_domain = has_one_capability(report)
+    return lambda cell: cell.domain if by_domain and cell.domain is not None else cell.name
+
+
+def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
+    """The verdict in a word, and in a sentence."""
+    if isinstance(report, RulesReport):
+        if report.written:
+            return "REBASED", "the rules are signed"
+        return "DRY RUN", "nothing was written"
+    cells = count(len(report.cells), "cell")
+    if isinstance(report, RebaseReport):
+        if report.rebase.refused:
+            worse = count(len({loss.cell for loss in report.rebase.refused}), "cell")
+            return "REFUSED", f"{worse} would be dropped or worsened; nothing was written"
+        if report.written:
+            return "REBASED", f"entry {report.rebase.seq} holds {_held(report)}"
+        return (
+            "DRY RUN",
+            f"entry {report.rebase.seq} would hold {_held(report)}; nothing was written",
+        )
+
+    scope = " (partial: only some cells were checked)" if report.decision.partial else ""
+    if blocking := report.decision.blocking:
+        pooled = sum(cell.pooled for cell in blocking)
+        causes = [f"{len(blocking) - pooled:,} of {cells}"] if pooled < len(blocking) else []
+        causes += [count(pooled, "pooled figure")] if pooled else []
+        return "BLOCKED", f"by {' and '.join(causes)}{scope}"
+    if not report.passed:
+        return "BLOCKED", f"because no cell could be compared with the baseline{scope}"
+    passes = report.counts.get(Verdict.PASS, 0)
+    rest = "; the others do not block" if passes < len(report.cells) else ""
+    return "PASSED", f"{passes:,} of {cells} inside every limit{rest}{scope}"
+
+
+def _held(report: RebaseReport) -> str:
+    """A cell that only the old baseline has is in the report, but not in the new entry."""
+    return count(sum(bool(row.scores.figures) for row in report.cells), "cell")
+
+
+def sameness(report: CheckReport) -> str:
+    if not report.identical or isinstance(report, RebaseReport):
+        return ""
+    return (
+        "The predictions are identical to the baseline's. If the model has changed, check that the "
+        "evaluation ran."
+    )
+
+
+def baseline(origin: FromEntry | FromFile | None) -> str:
+    if origin is None:
+        return "none yet"
+    if isinstance(origin, FromFile):
+        return origin.file
+    days = (datetime.now(UTC) - datetime.fromisoformat(origin.time)).days
+    age = f"{count(days, 'day')} old" if days > 0 else "under a day old"
+    return f"entry {origin.seq}, {age}, by {origin.signer}: {shorten(origin.reason, 100)}"
+
+
+def loss(accepted: AcceptedLoss) -> str:
+    moved = numbers.movement(Movement(accepted.baseline, accepted.value, accepted.delta))
+    text = (
+        f"{accepted.cell} {accepted.metric} {moved}, {words(accepted.verdict)}: {accepted.reason}"
+    )
+    return f"{text}. It will no longer be checked." if accepted.ends_checks else text
+
+
+def losses(report: CheckReport) -> list[tuple[str, list[str]]]:
+    """A rebase's losses under their headings, every cause on a line of its own."""
+    if not isinstance(report, RebaseReport):
+        return []
+    groups = (("Not accepted", report.rebase.refused), ("Accepted", report.rebase.accepted))
     return [
-        f"{loss['cell']}{state}: {loss['metric']} {movement(loss)}, {loss['reason']}"
-        for key, state in (("refused", ""), ("accepted", " (accepted)"))
-        for loss in rebase.get(key, ())
-        if "anchor" in loss
+        (title, [loss(reasons.of_loss(each)) for each in found]) for title, found in groups if found
     ]
 
 
-def faulty_metrics(row: Document) -> list[tuple[str, Document]]:
-    found = [(n, m) for n, m in row["metrics"].items() if m["verdict"] not in (None, "pass", "new")]
-    return sorted(found, key=lambda pair: not pair[1]["blocks"])
+def needing_attention(report: CheckReport) -> list[JudgedCell]:
+    """Blocking cells, worst first; then those that neither block nor are in order."""
+    rows = {row.cell: row for row in (*report.cells, *report.pooled)}
+    others = [
+        r for r in rows.values() if not r.finding.blocks and r.finding.verdict not in _IN_ORDER
+    ]
+    others.sort(key=lambda row: row.finding.rank[:2])
+    return [rows[cell] for cell in report.decision.blocking] + others
 
 
-def status(row: Document) -> str:
-    quiet = row["verdict"] not in ("pass", "new") and not row["blocks"]
-    return words(row["verdict"]) + " (does not block)" * quiet
+def faulty_figures(row: JudgedCell) -> list[JudgedFigure]:
+    found = [figure for figure in row.figures if figure.finding.verdict not in _IN_ORDER]
+    return sorted(found, key=lambda figure: not figure.finding.blocks)
 
 
-def worst_change(row: Document) -> float:
+def worst_change(row: CellReport) -> float:
     """Orders cells so that the most worrying come first."""
-    return min(
-        (
-            (-m["delta"] if m["better"] == "lower" else m["delta"]) / max(1, abs(m["baseline"]))
-            for m in row["metrics"].values()
-            if m.get("delta") is not None
-        ),
-        default=0.0,
-    )
+    gains = []
+    for figure in row.figures:
+        before, _, delta = figure.movement
+        if before is not None and delta is not None:
+            gains.append((-delta if figure.better == "lower" else delta) / max(1, abs(before)))
+    return min(gains, default=0.0)

@@ -1,97 +1,170 @@
 """The notes under a report: what its figures alone would not show. They are not yet escaped."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from scorecard.common.cells import Cell
 from scorecard.common.errors import count, listing, shorten
-from scorecard.reports import Document
-from scorecard.reports.phrases import Names, interval, movement, places_of
+from scorecard.config.writing import flow
+from scorecard.gate.verdicts import Verdict
+from scorecard.pairing.baseline import FromEntry
+from scorecard.pairing.comparing import Unpaired
+from scorecard.reports import numbers, phrases, reasons
+from scorecard.reports.model import CheckReport, JudgedFigure, Movement, ScoreReport
 
 _MOST_OF_A_KIND = 5
-_GUARDS = {"significance", "min_z", "min_lost"}
-_COUNTED = {
-    "added": "not in the baseline; changes are measured on the shared items",
-    "missing": "in the baseline but absent, unscored or relabelled now",
-    "unscored": "unscored: a label or a number is blank",
-    "blank": "with a blank prediction, which counts as wrong",
+_UNPAIRED = {
+    Unpaired.NO_IDS: "There is no id column",
+    Unpaired.NO_ITEMS_KEPT: "The baseline keeps no items",
 }
+Namer = Callable[[Cell], str]
 
 
-def remarks(document: Document, everything: bool = False) -> list[str]:
-    cells, name = document["cells"], Names(document)
-    counted = [key for key in _COUNTED if key != "added" or document.get("baseline")]
-    return [
-        *_indices(document),
-        *document["notes"],
-        *_items(cells, name, counted),
-        *_levels(cells, name),
-        *_repeats(cells, name),
-        *_blind_spots(cells),
-        *_captions(document, name, everything),
+def remarks(report: ScoreReport, everything: bool = False) -> list[str]:
+    name = phrases.namer(report)
+    found = [*_indices(report), *on_the_run(report)]
+    if isinstance(report, CheckReport):
+        found += _changed_items(report, name)
+    found += [*_blanks(report, name), *_levels(report, name), *_repeats(report, name)]
+    if isinstance(report, CheckReport):
+        found += _blind_spots(report)
+    return [*found, *_captions(report, name, everything)]
+
+
+def on_the_run(report: ScoreReport) -> list[str]:
+    """Those that concern no single cell."""
+    reading = report.reading
+    notes = list(reading.log_notes)
+    if reading.default_metrics:
+        ways = [
+            f"{name} ({each['better']} is better)" if "better" in each else name
+            for name, each in reading.default_metrics.items()
+        ]
+        notes.append(
+            f"No {reading.config}, so the defaults apply: {listing(ways)}, max_drop 0. "
+            "`scorecard init` writes one."
+        )
+    if reading.unread_scores:
+        name, definition = next(iter(reading.unread_scores.items()))
+        notes.append(
+            f"No metric reads these scores: {listing(reading.unread_scores)}. To gate one, add it "
+            f"under metrics in {reading.config}, as in {flow(name)}: {flow(definition)}"
+        )
+    if reading.passed_over:
+        notes.append(
+            f"These files hold no results, and are not read: {listing(reading.passed_over)}."
+        )
+    if isinstance(report, CheckReport) and report.baseline:
+        if report.unpaired:
+            notes.append(f"{_UNPAIRED[report.unpaired]}, so totals are compared, unpaired.")
+        if report.rules_differ and isinstance(report.baseline, FromEntry):
+            notes.append(
+                f"{reading.config} differs from the rules signed in entry {report.baseline.seq}. "
+                "Both apply: a tighter limit counts at once, and a looser one after a rebase."
+            )
+    return notes
+
+
+def _items(amounts: Sequence[tuple[Cell, int]], name: Namer, what: str) -> Iterator[str]:
+    if where := [name(cell) for cell, amount in amounts if amount]:
+        place = shorten(where[0]) if len(where) == 1 else count(len(where), "cell")
+        yield f"{count(sum(amount for _, amount in amounts), 'item')} ({place}) {what}."
+
+
+def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
+    if report.baseline:
+        added = [(row.cell, row.added) for row in report.cells]
+        yield from _items(
+            added, name, "not in the baseline; changes are measured on the shared items"
+        )
+    missing = [(row.cell, max(figure.missing for figure in row.figures)) for row in report.cells]
+    yield from _items(missing, name, "in the baseline but absent, unscored or relabelled now")
+
+    allowed = [
+        (figure.missing / comparison.before.estimate.scored, row.cell, figure)
+        for row in report.cells
+        for figure in row.figures
+        if figure.missing and figure.change and not figure.finding.blocks
+        if (comparison := figure.judgement.case.comparison)
     ]
+    if allowed:
+        share, cell, figure = max(allowed, key=lambda each: each[0])
+        change = figure.change
+        is_plain_share = change and change.lost is not None and change.support == change.shared
+        hidden = f"a further drop of up to {share:.2g}" if is_plain_share else "a further drop"
+        yield (
+            f"max_missing lets those items be left out. They could hide {hidden} in {figure.metric} "
+            f"of {name(cell)}, where they are {share:.1%} of the baseline's."
+        )
 
 
-def _items(cells: list[Document], name: Names, keys: list[str]) -> Iterator[str]:
-    for key in keys:
-        amounts = [c.get(key) or max(m.get(key, 0) for m in c["metrics"].values()) for c in cells]
-        if where := [name(cell) for cell, amount in zip(cells, amounts, strict=True) if amount]:
-            place = shorten(where[0]) if len(where) == 1 else count(len(where), "cell")
-            yield f"{count(sum(amounts), 'item')} ({place}) {_COUNTED[key]}."
+def _blanks(report: ScoreReport, name: Namer) -> Iterator[str]:
+    unscored = [
+        (row.cell, max(each.figure.unscored for each in row.figures)) for row in report.cells
+    ]
+    blank = [(row.cell, max(each.figure.blank for each in row.figures)) for row in report.cells]
+    yield from _items(unscored, name, "unscored: a label or a number is blank")
+    yield from _items(blank, name, "with a blank prediction, which counts as wrong")
 
 
-def _levels(cells: list[Document], name: Names) -> Iterator[str]:
+def _levels(report: ScoreReport, name: Namer) -> Iterator[str]:
     lowered: dict[str, list[str]] = {}
-    for cell in cells:
-        if cell["evidence_reason"]:
-            why = f"{cell['evidence']} because {cell['evidence_reason']}"
-            lowered.setdefault(why, []).append(name(cell))
+    for row in report.cells:
+        if why := reasons.of_level(row.scores.evidence):
+            lowered.setdefault(f"{row.scores.evidence.level} because {why}", []).append(
+                name(row.cell)
+            )
     for why, names in list(lowered.items())[:_MOST_OF_A_KIND]:
         yield f"{listing(names, 3)}: {why}."
     if len(lowered) > _MOST_OF_A_KIND:
         yield "More cells are below their declared level; the JSON report has each reason."
 
 
-def _repeats(cells: list[Document], name: Names) -> Iterator[str]:
-    repeated = [
-        (c, n, m) for c in cells for n, m in c["metrics"].items() if m.get("run_spread") is not None
-    ]
-    if repeated:
-        cell, metric, widest = max(
-            repeated, key=lambda r: r[2]["run_spread"] / max(1, abs(r[2]["value"]))
-        )
-        runs = max(figures["runs"] for *_, figures in repeated)
+def _repeats(report: ScoreReport, name: Namer) -> Iterator[str]:
+    spreads, most, flaky = [], 0, dict[Cell, int]()
+    for row in report.cells:
+        for figure in row.figures:
+            if repeats := figure.estimate.repeats:
+                most = max(most, repeats.number)
+                flaky[row.cell] = max(flaky.get(row.cell, 0), repeats.flaky or 0)
+                if repeats.spread is not None:
+                    relative = repeats.spread / max(1, abs(figure.estimate.value or 0))
+                    spreads.append((relative, repeats.spread, name(row.cell), figure.metric))
+    if spreads:
+        _, spread, cell, metric = max(spreads, key=lambda each: each[0])
         yield (
-            f"Up to {runs:,} runs are averaged. They differ most in {name(cell)}, where {metric} "
-            f"has a standard deviation of {widest['run_spread']:.2g}."
+            f"Up to {most:,} runs are averaged. They differ most in {cell}, where {metric} "
+            f"has a standard deviation of {spread:.2g}."
         )
-    if flaky := sum(max(m.get("flaky", 0) for m in cell["metrics"].values()) for cell in cells):
-        yield f"Flaky, passing only in some runs: {count(flaky, 'item')}."
+    if items := sum(flaky.values()):
+        yield f"Flaky, passing only in some runs: {count(items, 'item')}."
 
 
-def _blind_spots(cells: list[Document]) -> Iterator[str]:
-    def blind(metric: Document) -> bool:
-        guarded = _GUARDS & metric["rules"].keys()
-        return bool(guarded) and (metric["detectable_drop"] or 0) > metric["max_drop"]
+def _blind_spots(report: CheckReport) -> Iterator[str]:
+    def is_blind(figure: JudgedFigure) -> bool:
+        judgement = figure.judgement
+        if judgement.detectable is None or judgement.limit is None:
+            return False
+        return judgement.limits.guarded and judgement.detectable.drop > judgement.limit
 
-    passing = (cell for cell in cells if cell.get("verdict") == "pass")
-    if number := sum(any(map(blind, cell["metrics"].values())) for cell in passing):
+    passing = (row for row in report.cells if row.finding.verdict == Verdict.PASS)
+    if number := sum(any(map(is_blind, row.figures)) for row in passing):
         yield (
             f"In {count(number, 'passing cell')} the guards could hide a drop past the limit. "
             "--all shows what each can detect."
         )
 
 
-def _captions(document: Document, name: Names, everything: bool) -> Iterator[str]:
+def _captions(report: ScoreReport, name: Namer, everything: bool) -> Iterator[str]:
     """What a metric wants said beside its figure. Cells that share the words share a line."""
     captions: dict[str, dict[str, list[str]]] = {}
-    in_cells = {
-        (cell["capability"], metric) for cell in document["cells"] for metric in cell["metrics"]
-    }
-    for row in document["cells"] + document["pooled"]:
-        for metric, figures in row["metrics"].items():
-            if figures["caption"] and (
-                "domain" in row or (row["capability"], metric) not in in_cells
-            ):
-                captions.setdefault(metric, {}).setdefault(figures["caption"], []).append(name(row))
+    in_cells = {(row.cell.capability, each.metric) for row in report.cells for each in row.figures}
+    for row in (*report.cells, *report.pooled):
+        for figure in row.figures:
+            said_in_cells = row.cell.pooled and (row.cell.capability, figure.metric) in in_cells
+            if (caption := figure.estimate.caption) and not said_in_cells:
+                captions.setdefault(figure.metric, {}).setdefault(caption, []).append(
+                    name(row.cell)
+                )
     for metric, places in captions.items():
         shown = list(places.items())[: None if everything else _MOST_OF_A_KIND]
         for caption, names in shown:
@@ -101,11 +174,9 @@ def _captions(document: Document, name: Names, everything: bool) -> Iterator[str
             yield f"{metric} has {count(len(places) - len(shown), 'more note')}, which --all shows."
 
 
-def _indices(document: Document) -> Iterator[str]:
-    for index in document["indices"]:
-        span = interval(index["low"], index["high"], places_of(index))
-        yield (
-            f"The index {index['name']}, the mean of {count(index['cells'], 'cell')}: {movement(index)}"
-            + f" (95% interval {span})" * bool(span)
-            + "."
-        )
+def _indices(report: ScoreReport) -> Iterator[str]:
+    for index in report.indices:
+        moved = Movement(index.baseline, index.value.centre, index.delta.centre)
+        text = f"The index {index.name}, the mean of {count(index.cells, 'cell')}: {numbers.movement(moved)}"
+        span = numbers.interval(index.value.low, index.value.high, numbers.places_of(moved))
+        yield f"{text} (95% interval {span})." if span else f"{text}."

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,8 +10,11 @@ from typing import Any
 import numpy as np
 
 from scorecard.common.arrays import Digests
+from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError
+from scorecard.items.placing import place
 from scorecard.items.plan import Plan
+from scorecard.metrics.rows import Rows
 from scorecard.reading.columnar import Frame, Parquet
 from scorecard.reading.source import Source
 from scorecard.reading.table import Table
@@ -44,22 +48,23 @@ def scan_on_cluster(plan: Plan, frame: Any | None, scheduler: str | None) -> Sca
     with _connected(scheduler):
         if frame is not None:
             parts = zip(frame.to_delayed(), sources, strict=True)
-            sources, rows = (
-                [delayed(_filled)(part, stand_in) for part, stand_in in parts],
-                len(frame),
-            )
-        elif all(isinstance(source, Parquet) for source in sources):
-            rows = sum(source.rows for source in sources)
-        else:
+            sources = [delayed(_filled)(part, stand_in) for part, stand_in in parts]
+        elif not all(isinstance(source, Parquet) for source in sources):
             raise InputError(
                 f"--scheduler reads Parquet only. Convert {plan.table.name}, or run without it."
             )
 
-        folds = plan.foldable and rows > scan.MAX_ITEMS
-        ranges, shared = math.ceil(rows / _KEYS_PER_TASK) * folds, delayed(plan, traverse=False)
+        # No task sees a whole cell, so a first pass tells them all which cells to fold.
+        shared = delayed(plan, traverse=False)
+        counts = compute(*(delayed(_count)(shared, source) for source in sources))
+        sizes = sum((each for each, _ in counts), Counter[Cell]())
+        large = scan.large_cells(sizes, sum(rows for _, rows in counts)) if plan.foldable else set()
+        ranges = math.ceil(sum(sizes[cell] for cell in large) / _KEYS_PER_TASK)
+        to_fold = delayed(large, traverse=False)
         read = delayed(_read, nout=1 + ranges)
         pieces = [
-            list(read(shared, number, source, ranges)) for number, source in enumerate(sources)
+            list(read(shared, number, source, to_fold, ranges))
+            for number, source in enumerate(sources)
         ]
         scans, *keys = map(list, zip(*pieces, strict=True))
         while len(scans) > 1:
@@ -83,10 +88,22 @@ def _filled(partition: Any, stand_in: Source) -> Source:
     return source
 
 
-def _read(plan: Plan, number: int, source: Source, ranges: int) -> tuple[Any, ...]:
-    """The scan, and if it is to be folded, its keys in that many ranges."""
+def _count(plan: Plan, source: Source) -> tuple[Counter[Cell], int]:
+    """The source's rows in each cell, and in all."""
+    sizes, rows = Counter[Cell](), 0
+    for batch in plan.batches([source]):
+        placing = place(Rows(batch, plan.roles), plan)
+        sizes.update(scan.sizes_of(placing.cells, placing.cell))
+        rows += len(batch)
+    return sizes, rows
+
+
+def _read(
+    plan: Plan, number: int, source: Source, large: set[Cell], ranges: int
+) -> tuple[Any, ...]:
+    """The scan, and the keys of the rows that it folded, in that many ranges."""
     spilled: list[Digests] = [np.zeros(0, np.uint64)]
-    found = scan.scan(plan, {number: source}, 0 if ranges else math.inf, spilled.append)
+    found = scan.scan(plan, {number: source}, lambda sizes, rows: large, spilled.append)
     if not ranges:
         return (found,)
     keys = np.sort(np.concatenate(spilled))

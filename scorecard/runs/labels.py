@@ -25,7 +25,8 @@ def with_labels(predictions: Table, config: Config) -> Table:
             f"{config.place('data', 'labels')}: the labels cannot be reached. {error} If they "
             "are held back from forks and laptops, a maintainer must run this check where they are."
         ) from None
-    return Table(f"{predictions.name} with {labels.name}", [_Joined(labels, predictions, config)])
+    name, passed_over = f"{predictions.name} with {labels.name}", predictions.passed_over
+    return Table(name, [_Joined(labels, predictions, config)], [*passed_over, *labels.passed_over])
 
 
 class _Side:

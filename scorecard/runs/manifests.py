@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from scorecard.common.arrays import Digests, Mask
+from scorecard.common.arrays import Digests
 from scorecard.common.errors import InputError
 from scorecard.config.settings import Config
+from scorecard.items.plan import Manifest
 from scorecard.reading import values
 from scorecard.reading.files import open_table
 
 
-def read_manifests(config: Config, roles: dict[str, str]) -> dict[str, dict[str, Digests]]:
-    """By path and role: sorted digests."""
-    manifests: dict[str, dict[str, Digests]] = {}
+def read_manifests(config: Config, roles: dict[str, str]) -> dict[str, Manifest]:
+    """By path. Raises InputError."""
+    manifests: dict[str, Manifest] = {}
     for index, rule in enumerate(config.settings.get("evidence", ()) if "id" in roles else ()):
         if (path := rule.get("training_manifest")) and path not in manifests:
             try:
@@ -38,8 +39,3 @@ def _read(config: Config, path: str, role: str, column: str) -> Digests:
     if not sum(map(len, trained)):
         raise InputError(f"{manifest.name} lists no {role}, so it rules nothing out.")
     return np.sort(np.concatenate(trained))
-
-
-def among(wanted: Digests | None, known: Digests) -> Mask:
-    assert wanted is not None
-    return known.take(known.searchsorted(wanted), mode="clip") == wanted

@@ -1,4 +1,4 @@
-"""Finds an id that comes twice in a run too large to hold: eight bytes an item, sorted in ranges."""
+"""Finds an id that comes twice in a cell too large to hold: eight bytes an item, sorted in ranges."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,8 +8,8 @@ import numpy as np
 from scorecard.common import digests
 from scorecard.common.arrays import Digests, Indices
 from scorecard.common.errors import InputError
-from scorecard.items.batch import itemise
-from scorecard.items.model import Items
+from scorecard.items.measuring import measure, place_of
+from scorecard.items.model import MeasuredRows
 from scorecard.items.plan import Plan
 from scorecard.reading import values
 from scorecard.reading.source import Source
@@ -17,11 +17,11 @@ from scorecard.reading.textfile import Scratch
 
 _RANGES = 256
 _MOST_SUSPECTS = 1000
-Sighting = tuple[str, str, int, int]  # cell, id, source's number, row
+Sighting = tuple[str, str, int]  # cell, id, address
 
 
-def keys(items: Items) -> Digests:
-    return digests.mix(items.id) ^ items.cell_digests()[items.cell]
+def keys(rows: MeasuredRows) -> Digests:
+    return digests.mix(rows.id) ^ rows.cell_digests()[rows.cell]
 
 
 def cuts(ordered: Digests, ranges: int) -> Indices:
@@ -59,19 +59,19 @@ class OnDisk:
 def sightings(plan: Plan, number: int, source: Source, suspects: Digests) -> list[Sighting]:
     """Reads a source again for the real ids, since among billions of keys some match by chance."""
     found = []
-    for batch, items, _ in (itemise(batch, plan) for batch in plan.batches([source])):
-        rows = np.flatnonzero(np.isin(keys(items), suspects))
-        texts = values.id_text(batch.take(rows).columns[plan.roles["id"]]).to_pylist()
-        for row, text in zip(rows, texts, strict=True):
-            found.append((items.cells[items.cell[row]].name, text, number, int(batch.row[row])))
+    for batch, rows, _ in (measure(batch, number, plan) for batch in plan.batches([source])):
+        chosen = np.flatnonzero(np.isin(keys(rows), suspects))
+        texts = values.id_text(batch.take(chosen).columns[plan.roles["id"]]).to_pylist()
+        for row, text in zip(chosen, texts, strict=True):
+            found.append((rows.cells[rows.cell[row]].name, text, int(rows.address[row])))
     return found
 
 
 def refuse_repeats(plan: Plan, found: Iterable[Sighting]) -> None:
-    first: dict[tuple[str, str], tuple[int, int]] = {}
-    for cell, text, number, row in found:
-        if first.setdefault((cell, text), (number, row)) != (number, row):
-            places = (plan.table.sources[n].place(r) for n, r in (first[cell, text], (number, row)))
+    first: dict[tuple[str, str], int] = {}
+    for cell, text, address in found:
+        if first.setdefault((cell, text), address) != address:
+            one, other = place_of(plan, first[cell, text]), place_of(plan, address)
             raise InputError(
-                f"{' and '.join(places)}: the same id twice in the cell {cell}. Remove one."
+                f"{one} and {other}: the same id twice in the cell {cell}. Remove one."
             )

@@ -1,8 +1,8 @@
-"""Batches of items as they are read: kept whole, or past a size folded into buckets."""
+"""Reads sources batch by batch. The rows of large cells are folded into buckets as they come."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,93 +11,119 @@ from scorecard.common import progress
 from scorecard.common.arrays import Digests, Indices
 from scorecard.common.cells import Cell
 from scorecard.common.threads import in_threads
-from scorecard.items.batch import Remarks, itemise
-from scorecard.items.model import Items
+from scorecard.items.measuring import Measured, measure
+from scorecard.items.model import MeasuredRows
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
+from scorecard.items.remarks import Remarks, added_up
 from scorecard.reading.source import Columns, Source, column_key
+from scorecard.reading.table import Batch
 from scorecard.runs import repeated_ids
-from scorecard.tallies.folding import fold
+from scorecard.tallies import folding
+from scorecard.tallies.folding import NO_BUCKETS, Buckets
 
-MAX_ITEMS = 2_000_000  # that are paired one by one
+MAX_ROWS = 2_000_000  # of a run in which no cell is folded
 _LONG_TEXT = 100
 
+# Takes the rows read so far, in each cell and in all, and returns the cells to fold.
+ChooseCells = Callable[[Counter[Cell], int], set[Cell]]
 
-@dataclass
-class Scan:
-    """What was read from some of a run's sources. Scans merge."""
 
-    parts: list[Items] = field(default_factory=list)
-    remarks: Remarks = field(default_factory=Remarks)
-    # Per part, while they are not folded: its source's number, and its rows there.
-    origins: list[tuple[int, Indices]] = field(default_factory=list)
-    kept: list[Columns] = field(default_factory=list)
+class Scan(NamedTuple):
+    """What was read from some of a run's sources."""
 
-    @property
-    def folded(self) -> bool:
-        return bool(self.parts) and self.parts[0].size is not None
+    rows: list[MeasuredRows]  # of the cells that are not folded
+    buckets: Buckets
+    remarks: Remarks
+    kept: list[Columns]  # the rows as they were read, if they were asked for
+
+
+def large_cells(sizes: Counter[Cell], rows: int) -> set[Cell]:
+    """More rows never take a cell out of this set, so their order plays no part in it."""
+    if rows <= MAX_ROWS:
+        return set()
+    most = max(folding.SMALL_CELL, MAX_ROWS // len(sizes))
+    return {cell for cell, size in sizes.items() if size > most}
+
+
+def sizes_of(cells: list[Cell], cell: Indices) -> dict[Cell, int]:
+    return dict(zip(cells, np.bincount(cell).tolist(), strict=True))
 
 
 def scan(
     plan: Plan,
     sources: dict[int, Source],
-    most: float,
+    choose: ChooseCells,
     spill: Callable[[Digests], None],
     keep: list[str] | None = None,
 ) -> Scan:
-    """Past `most` rows it folds, and hands `spill` the sorted keys of what it folded.
+    """`spill` gets the sorted keys of the rows that are folded.
 
-    With `keep`, the rows are kept too: those columns, and every other that is not long text.
+    With `keep`, the rows are kept as they were read: those columns, and all that are not long text.
     """
-    found, folded, cells = Scan(), list[Items](), set[Cell]()
-    others = (
-        set() if keep is None else set(map(column_key, plan.table.header)) - plan.columns - {""}
-    )
-    asked = {*map(column_key, keep or ()), column_key(plan.named.get("prediction", "prediction"))}
+    others = set() if keep is None else set(map(column_key, plan.table.header)) - plan.columns
+    others.discard("")
     numbers = {id(source): number for number, source in sources.items()}
+    held, folded, kept = list[MeasuredRows](), list[Buckets](), list[Columns]()
+    remarks, sizes = list[Remarks](), Counter[Cell]()
+    rows = rows_at_last_fold = 0
 
-    def fold_parts() -> None:
-        items = Items.concatenate(found.parts)
-        found.parts, found.origins = [], []
-        spill(np.sort(repeated_ids.keys(items)))
-        folded.append(fold(items, plan.whole))
+    def measured(batch: Batch) -> Measured:
+        return measure(batch, numbers[id(batch.source)], plan)
+
+    def fold(large: set[Cell]) -> None:
+        if chosen := _take_out(held, large):
+            spill(np.sort(repeated_ids.keys(chosen)))
+            folded.append(folding.fold(chosen, plan.whole)[0])
         # Merging waits until there is as much again, so that it stays a constant share of the work.
-        if _weight(folded[1:]) >= max(_weight(folded[:1]), MAX_ITEMS // 2):
-            folded[:] = [fold(Items.concatenate(folded), plan.whole)]
+        if _weight(folded[1:]) >= max(_weight(folded[:1]), MAX_ROWS // 2):
+            folded[:] = [folding.merge(folded, plan.whole)[0]]
 
-    for batch, part, noticed in in_threads(
-        partial(itemise, plan=plan), plan.batches(sources.values(), others)
-    ):
-        found.parts.append(part)
-        found.origins.append((numbers[id(batch.source)], batch.row))
-        found.remarks.add(noticed)
+    for batch, part, noticed in in_threads(measured, plan.batches(sources.values(), others)):
+        held.append(part)
+        remarks.append(noticed)
         if keep is not None:
-            long = {k for k in others - asked if batch.columns[k].nbytes > _LONG_TEXT * len(batch)}
-            found.kept.append(
-                {k: pa.nulls(len(batch)) if k in long else v for k, v in batch.columns.items()}
-            )
-        cells.update(part.cells)
-        refuse_too_many(len(cells), plan)
-        progress.report(f"Reading: {found.remarks.rows:,} rows")
-        if found.remarks.rows > most and sum(map(len, found.parts)) >= MAX_ITEMS // 2:
-            fold_parts()
-    if found.remarks.rows > most:
-        if found.parts:
-            fold_parts()
-        found.parts = [fold(Items.concatenate(folded), plan.whole)]
-    return found
+            kept.append(_without_long_text(batch, plan, others, keep))
+        sizes.update(sizes_of(part.cells, part.cell))
+        refuse_too_many(len(sizes), plan)
+        rows += noticed.rows
+        progress.report(f"Reading: {rows:,} rows")
+        if rows - rows_at_last_fold >= MAX_ROWS // 2 and (large := choose(sizes, rows)):
+            fold(large)
+            rows_at_last_fold, remarks = rows, [added_up(remarks)]
+    fold(choose(sizes, rows))
+    buckets = folding.merge(folded, plan.whole)[0] if folded else NO_BUCKETS
+    return Scan(held, buckets, added_up(remarks), kept)
 
 
-def merge(plan: Plan, scans: Iterable[Scan]) -> Scan:
-    merged = Scan()
-    for each in scans:
-        merged.parts += each.parts
-        merged.origins += each.origins
-        merged.remarks.add(each.remarks)
-    if merged.folded:
-        merged.parts = [fold(Items.concatenate(merged.parts), plan.whole)]
-    return merged
+def merge(plan: Plan, scans: Sequence[Scan]) -> Scan:
+    """The scans must have folded the same cells."""
+    return Scan(
+        rows=[part for each in scans for part in each.rows],
+        buckets=folding.merge([each.buckets for each in scans], plan.whole)[0],
+        remarks=added_up(each.remarks for each in scans),
+        kept=[],
+    )
 
 
-def _weight(parts: list[Items]) -> int:
-    return sum(len(outcome.item) for part in parts for outcome in part.outcomes.values())
+def _take_out(held: list[MeasuredRows], large: set[Cell]) -> MeasuredRows | None:
+    """Moves the rows of the large cells out of `held`."""
+    chosen, rest = [], []
+    for part in held:
+        small = set(part.cells) - large
+        if len(small) < len(part.cells):
+            chosen.append(part.only(large))
+        if small:
+            rest.append(part.only(small))
+    held[:] = rest
+    return MeasuredRows.concatenate(chosen) if chosen else None
+
+
+def _without_long_text(batch: Batch, plan: Plan, others: set[str], keep: list[str]) -> Columns:
+    asked = {*map(column_key, keep), column_key(plan.named.get("prediction", "prediction"))}
+    long = {key for key in others - asked if batch.columns[key].nbytes > _LONG_TEXT * len(batch)}
+    return {key: pa.nulls(len(batch)) if key in long else v for key, v in batch.columns.items()}
+
+
+def _weight(parts: list[Buckets]) -> int:
+    return sum(len(outcome.owner) for part in parts for outcome in part.outcomes.values())

@@ -1,72 +1,76 @@
 """The grid: every cell and pooled figure, with its evidence level and its metrics."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from scorecard.common.cells import NO_LEVEL, Cell, in_order, level_rank
+from scorecard.common.cells import NO_LEVEL, Cell
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence
+from scorecard.items.plan import Setup
+from scorecard.metrics.registry import Better
 from scorecard.stats.estimates import Estimate
 
+FigureKey = tuple[Cell, str]  # a cell and a metric's name
 
-@dataclass
-class Figure:
-    """One metric in one cell."""
 
-    estimate: Estimate = field(default_factory=Estimate)
+class Figure(NamedTuple):
+    """One metric in one cell. With no arguments, one that nothing was measured for."""
+
+    estimate: Estimate = Estimate()
     definition: str | None = None  # a key of `Grid.definitions`
     population: str | None = None  # a digest of the scored items' ids and labels
     unscored: int = 0
     blank: int = 0
     has_evidence: bool = False  # under the rules that it was scored with
-    anchor: int | None = None  # the entry that a rebase also measures against
+    anchor: int | None = None  # in a ledger: the entry that a rebase also measures against
 
 
-@dataclass
-class Row:
-    evidence: Evidence = field(default_factory=lambda: Evidence(NO_LEVEL))
+class Scores(NamedTuple):
+    """What the grid holds for one cell. With no arguments, an empty cell."""
+
+    evidence: Evidence = Evidence(NO_LEVEL)
     items: int = 0
-    figures: dict[str, Figure] = field(default_factory=dict)
+    figures: Mapping[str, Figure] = {}  # by metric name
+    unread: int = 0  # rows that no metric reads
 
 
-@dataclass
-class Grid:
-    rows: dict[Cell, Row]
-    definitions: dict[str, Definition]
-    setup: dict[str, Any]
-    digest: str
+class Grid(NamedTuple):
+    cells: Mapping[Cell, Scores]  # in order, the pooled figures last
+    definitions: Mapping[str, Definition]
+    setup: Setup
+    digest: str  # of the rows as they were read, the config and the seed
+    content: str | None  # of the rows alone; a ledger of format 1 does not have it
     seed: int
 
+    def scores(self, cell: Cell) -> Scores:
+        return self.cells.get(cell, _EMPTY)
 
-def under_rules(filled: dict[Cell, Row], config: Config) -> dict[Cell, Row]:
-    """Adds the declared cells that are empty, and marks the figures that count as evidence."""
-    rows, rules = dict(filled), Rules(config, "thresholds")
-    declared = config.declared({cell for cell in rows if not cell.pooled})
-    for cell in declared | {cell.pooled_figure for cell in declared}:
-        rows.setdefault(cell, Row(figures={name: Figure() for name in config.metrics_in(cell)}))
-    for cell, row in rows.items():
-        for name, figure in row.figures.items():
-            figure.has_evidence |= not shortfall(rules.resolve(cell, [name])[0], row, figure)
-    return {cell: rows[cell] for cell in in_order(rows)}
+    def figures(self) -> Iterator[tuple[FigureKey, Figure]]:
+        for cell, scores in self.cells.items():
+            for name, figure in scores.figures.items():
+                yield (cell, name), figure
 
+    def better(self, figure: Figure) -> Better | None:
+        """None for a figure that nothing was measured for."""
+        return None if figure.definition is None else self.definitions[figure.definition]["better"]
 
-def shortfall(limits: dict[str, Any], row: Row, figure: Figure) -> str | None:
-    """Why a figure is no evidence under these limits, if it is not."""
-    found = figure.estimate
-    if not row.items:
-        return "no items"
-    if below_level(limits, row):
-        cause = f" ({row.evidence.reason})" if row.evidence.reason else ""
-        return f"level {row.evidence.level}{cause}, but min_evidence is {limits['min_evidence']}"
-    if found.value is None:
-        return f"undefined: {found.note}"
-    if found.scored < limits.get("min_items", 1):
-        return f"{found.scored:,} scored, but min_items is {limits['min_items']:,}"
-    return None
+    def anchored(self, anchors: Mapping[FigureKey, int]) -> "Grid":
+        cells = {}
+        for cell, scores in self.cells.items():
+            figures = {n: f._replace(anchor=anchors[cell, n]) for n, f in scores.figures.items()}
+            cells[cell] = scores._replace(figures=figures)
+        return self._replace(cells=cells)
 
 
-def below_level(limits: dict[str, Any], row: Row) -> bool:
-    return row.items > 0 and level_rank(row.evidence.level) < level_rank(
-        limits.get("min_evidence", "L0")
-    )
+_EMPTY = Scores()
+
+
+def refuse_idle_rules(config: Config, *grids: Grid, when: str = "") -> None:
+    """Raises InputError for a rule that selects nothing in any of the grids."""
+    names: dict[Cell, set[str]] = {}
+    for grid in grids:
+        for cell, scores in grid.cells.items():
+            names.setdefault(cell, set()).update(scores.figures)
+    for section in ("evidence", "thresholds"):
+        Rules(config, section).refuse_idle(names, when)

@@ -1,142 +1,152 @@
 """Scores a run: its tallies become the grid."""
 
+from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Indices
 from scorecard.common.cells import Cell, level_rank
 from scorecard.common.threads import in_threads
+from scorecard.config.settings import Config
 from scorecard.items.evidence import Evidence
-from scorecard.items.model import Items, Outcome
 from scorecard.items.plan import Metric
-from scorecard.runs.loading import Run
-from scorecard.scoring.grid import Figure, Grid, Row, under_rules
+from scorecard.items.remarks import Noticed
+from scorecard.runs.run import Run
+from scorecard.scoring.grid import Figure, Grid, Scores
+from scorecard.scoring.shortfalls import under_rules
 from scorecard.stats.estimates import Estimate, estimate
-from scorecard.stats.sample import POOLED_TOTAL, Grouping, Sample
-from scorecard.tallies.bucketing import make_buckets
+from scorecard.stats.sample import Samples, sample
 from scorecard.tallies.folding import summed
+from scorecard.tallies.grouping import Groupings, group
+from scorecard.tallies.population import Influence, Population
 
 
-class Level:
-    """A run's items grouped one way: by cell, or pooled by capability over the `finer` level."""
+class Tallied(NamedTuple):
+    """A population with each metric's tallies, which a comparison uses again."""
 
-    def __init__(self, run: Run, finer: "Level | None" = None) -> None:
-        items = run.items
-        self.run, self.pooled = run, finer is not None
-        self.cells = sorted({self.holding(cell) for cell in items.cells})
-        self.index = {cell: number for number, cell in enumerate(self.cells)}
-        self.grouping: Grouping = self._pooling(finer.grouping) if finer else self._by_cell()
+    population: Population
+    groupings: Groupings
+    samples: dict[str, Samples]  # by metric key
 
-    def _by_cell(self) -> Grouping:
-        items = self.run.items
-        return Grouping(items, items.cell, make_buckets(items.cell, items.units, len(self.cells)))
 
-    def _pooling(self, by_cell: Grouping) -> Grouping:
-        items, groups = self.run.items, len(self.cells)
-        group = self.groups_of(items)
-        # Ids are unique only within a cell.
-        salt = items.cell_digests() * np.uint64(items.unit is None)
-        if items.copy is not None:  # a cell's buckets mix items that count with copies that do not
-            buckets = make_buckets(group, items.units ^ salt[items.cell], groups + 1)
-            return Grouping(items, group, buckets, pooled=True)
-        fine = by_cell.buckets
-        buckets = make_buckets(
-            self._of_cells(items)[fine.group], fine.key ^ salt[fine.group], groups
+class Scored(NamedTuple):
+    run: Run
+    metrics: dict[str, Metric]  # by key
+    tallied: Tallied
+    grid: Grid
+
+    @property
+    def config(self) -> Config:
+        return self.run.plan.config
+
+
+def score_run(run: Run, seed: int) -> Scored:
+    plan, remarks = run.plan, run.remarks
+    pools = sorted({cell.pooled_figure for cell in run.evidence})
+    metrics = {metric.key: metric for pool in pools for metric in plan.metrics_in(pool).values()}
+    tallied = tally_all(run.population, metrics, "unit" in plan.roles)
+    grid = Grid(
+        cells=under_rules(_scores(run, tallied), plan.config),
+        definitions={key: metric.definition for key, metric in metrics.items()},
+        setup=plan.setup,
+        digest=digests.of_json([remarks.content, remarks.rows, plan.config.digest, seed]),
+        content=digests.of_json([remarks.content, remarks.rows]),
+        seed=seed,
+    )
+    return Scored(run, metrics, tallied, grid)
+
+
+def tally_all(population: Population, metrics: dict[str, Metric], clustered: bool) -> Tallied:
+    groupings, outcomes = group(population, clustered), population.members.outcomes
+    samples = in_threads(
+        lambda key: sample(metrics[key].formula, groupings, outcomes[key]), metrics
+    )
+    return Tallied(population, groupings, dict(zip(metrics, samples, strict=True)))
+
+
+def to_store(scored: Scored) -> Population:
+    """What a ledger keeps for later runs to pair with. Of a folded cell, that is only sums."""
+    population, _, samples = scored.tallied
+    buckets, members = population.buckets, population.members
+    if not len(buckets):
+        return population
+    pools = {cell.pooled_figure for cell in buckets.cells}
+    beside_buckets = members.within({cell for cell in members.cells if cell.pooled_figure in pools})
+    each = np.arange(len(members))
+    outcomes, influence = {}, {}
+    for key, outcome in buckets.outcomes.items():
+        if scored.metrics[key].formula.fit:
+            by_cell, pooled = (
+                summed(one.outcome.take(beside_buckets[one.outcome.owner]), each)
+                for one in samples[key]
+            )
+            influence[key] = Influence(by_cell, pooled, frozenset(buckets.cells))
+        else:
+            outcomes[key] = summed(outcome, each[: len(buckets)])
+    return Population(population.items, replace(buckets, outcomes=outcomes), influence)
+
+
+def _scores(run: Run, tallied: Tallied) -> dict[Cell, Scores]:
+    populations = _populations(run)
+    estimates = {key: list(map(estimate, both)) for key, both in tallied.samples.items()}
+    cells: dict[Cell, Scores] = {}
+    for cell, number in tallied.groupings.by_cell.index.items():
+        figures = _figures(run, cell, {k: e[0][number] for k, e in estimates.items()}, populations)
+        size = int(tallied.groupings.by_cell.sizes[number])
+        unread = run.remarks.rows_in(cell, Noticed.UNREAD)
+        if figures and not any(figure.estimate.scored for figure in figures.values()):
+            unread = size
+        cells[cell] = Scores(run.evidence[cell], _items(size, figures), figures, unread)
+
+    levels: dict[Cell, list[str]] = {}
+    unjudged = Counter[Cell]()  # unread rows of cells that have no figure to say so
+    for cell, scores in cells.items():
+        levels.setdefault(cell.pooled_figure, []).append(scores.evidence.level)
+        unjudged[cell.pooled_figure] += 0 if scores.figures else scores.unread
+    for pool, number in tallied.groupings.pooled.index.items():
+        figures = _figures(run, pool, {k: e[1][number] for k, e in estimates.items()}, populations)
+        size = int(tallied.groupings.pooled.sizes[number])
+        evidence = Evidence(min(levels[pool], key=level_rank))
+        cells[pool] = Scores(evidence, _items(size, figures), figures, unjudged[pool])
+    return cells
+
+
+def _figures(
+    run: Run, cell: Cell, estimates: dict[str, Estimate], populations: Counter[tuple[str, Cell]]
+) -> dict[str, Figure]:
+    """`estimates` are the cell's, by metric key."""
+    remarks, figures, never_logged = run.remarks, {}, set()
+    for name, metric in run.plan.metrics_in(cell).items():
+        key = metric.key
+        who = np.uint64(populations[key, cell] % 2**64)
+        figures[name] = Figure(
+            estimate=estimates[key],
+            definition=key,
+            population=digests.sha256(who.tobytes())[:16],
+            unscored=remarks.rows_in(cell, Noticed.UNSCORED, key),
+            blank=remarks.rows_in(cell, Noticed.BLANK, key),
         )
-        return Grouping(items, group, buckets, pooled=True, finer=by_cell)
-
-    def holding(self, cell: Cell) -> Cell:
-        return cell.pooled_figure if self.pooled else cell
-
-    def groups_of(self, items: Items) -> Indices:
-        """An item that belongs to none of `cells` goes to a group past the last."""
-        group = self._of_cells(items)[items.cell]
-        if self.pooled and items.copy is not None:
-            group[items.copy] = len(self.cells)
-        return group
-
-    def _of_cells(self, items: Items) -> Indices:
-        return np.array([self.index.get(self.holding(c), len(self.cells)) for c in items.cells])
-
-    def metrics(self, cell: Cell) -> dict[str, Metric]:
-        plan = self.run.plan
-        named = plan.config.metrics_in(cell)
-        return {name: m for name, m in plan.metrics(cell.capability).items() if name in named}
+        if remarks.rows_in(cell, Noticed.NOT_LOGGED, key) and not estimates[key].scored:
+            never_logged.add(name)
+    # A task has only its own scores. But one with none keeps the empty figures, to be judged.
+    return {name: each for name, each in figures.items() if name not in never_logged} or figures
 
 
-class Scored:
-    """A run and its grid. It keeps the tallies, which a comparison uses again."""
+def _items(size: int, figures: dict[str, Figure]) -> int:
+    """A summary row stands for many items."""
+    return max([size, *(figure.estimate.scored for figure in figures.values())])
 
-    def __init__(self, run: Run, evidence: list[Evidence], seed: int) -> None:
-        self.run, self.config = run, run.plan.config
-        self._evidence, starts = evidence, run.items.bounds()[:-1]
-        self._populations = {
-            k: np.add.reduceat(v, starts) for k, v in run.items.who(run.has_ids).items()
-        }
-        by_cell = Level(run)
-        self.levels = [by_cell, Level(run, by_cell)]
-        pooled = self.levels[1]
-        self.metrics = {m.key: m for cell in pooled.cells for m in pooled.metrics(cell).values()}
-        # By metric key: one for each level.
-        self.samples = dict(zip(self.metrics, in_threads(self._sample, self.metrics), strict=True))
-        rows = self._rows(self.levels[0]) | self._rows(pooled)
-        rows = under_rules(rows, self.config)
-        content = [run.remarks.content, run.remarks.rows, self.config.digest, seed]
-        self.grid = Grid(
-            rows,
-            {key: metric.definition for key, metric in self.metrics.items()},
-            run.plan.setup,
-            digests.of_json(content),
-            seed,
-        )
 
-    def sample(self, key: str, outcome: Outcome) -> list[Sample]:
-        """The outcome tallied by cell, and pooled."""
-        formula = self.metrics[key].formula
-        by_cell = Sample(formula, self.levels[0].grouping, outcome)
-        return [by_cell, Sample(formula, self.levels[1].grouping, outcome, by_cell)]
-
-    def _sample(self, key: str) -> list[Sample]:
-        return self.sample(key, self.run.items.outcomes[key])
-
-    def kept_items(self) -> Items:
-        """What a later run is paired with. Of a large run, only sums per bucket."""
-        items = self.run.items
-        if items.size is None:
-            return items
-        outcomes = {}
-        for key, (by_cell, pooled) in self.samples.items():
-            outcome = items.outcomes[key]
-            if self.metrics[key].formula.fit:
-                numbers = by_cell.outcome.numbers | {POOLED_TOTAL: pooled.outcome.numbers["total"]}
-                outcome = replace(outcome, numbers=numbers)
-            outcomes[key] = summed(outcome, np.arange(len(items)), outcome.truths(len(items)))
-        return replace(items, outcomes=outcomes)
-
-    def _rows(self, level: Level) -> dict[Cell, Row]:
-        items, pooled = self.run.items, level.pooled
-        members: list[list[int]] = [[] for _ in level.cells]
-        for index, cell in enumerate(items.cells):
-            members[level.index[level.holding(cell)]].append(index)
-        sizes = np.bincount(level.grouping.group, items.size).astype(int).tolist()
-        estimates: dict[str, list[Estimate]] = {}
-        rows, counts = {}, self.run.remarks.counts
-        for group, (cell, inside) in enumerate(zip(level.cells, members, strict=True)):
-            evidence = min((self._evidence[i] for i in inside), key=lambda e: level_rank(e.level))
-            row = Row(Evidence(evidence.level) if pooled else evidence, sizes[group])
-            for name, metric in level.metrics(cell).items():
-                key = metric.key
-                if key not in estimates:
-                    estimates[key] = estimate(self.samples[key][pooled])
-                population = digests.sha256(self._populations[key][inside].sum().tobytes())[:16]
-                if counts["not logged", key, cell] and not estimates[key][group].scored:
-                    continue
-                unscored, blank = (counts[what, key, cell] for what in ("unscored", "blank"))
-                row.figures[name] = Figure(estimates[key][group], key, population, unscored, blank)
-                row.items = max(
-                    row.items, estimates[key][group].scored
-                )  # a summary row stands for many
-            rows[cell] = row
-        return rows
+def _populations(run: Run) -> Counter[tuple[str, Cell]]:
+    """By metric key and cell, or pooled figure: the sum of its scored items' `who`."""
+    items, buckets = run.population.items, run.population.buckets
+    sums = Counter[tuple[str, Cell]]()
+    for part, who in ((items, items.who(run.plan.has_ids)), (buckets, buckets.who)):
+        first = part.bounds()[:-1]
+        for key, each in who.items():
+            for cell, total in zip(part.cells, np.add.reduceat(each, first).tolist(), strict=True):
+                sums[key, cell] += total
+                sums[key, cell.pooled_figure] += total
+    return sums

@@ -13,7 +13,8 @@ from scorecard.config.settings import load_config
 from scorecard.config.writing import block, flow
 from scorecard.reading.files import STANDARD_INPUT, open_table
 from scorecard.reading.source import column_key
-from scorecard.runs.loading import Run, read_run
+from scorecard.runs.loading import read_run
+from scorecard.runs.run import Run
 
 _MOST_DECLARED = 60
 # What people call the columns, most telling first.
@@ -44,7 +45,8 @@ def write_config(path: Path, predictions: str | None) -> str:
             settings["metrics"] = {name: {"kind": name} for name in ("accuracy", "macro_f1")}
         relative = Path(os.path.relpath(predictions, path.parent)).as_posix()
         settings["data"] = {"predictions": relative} | settings["data"]
-        found = f" for {count(len(run.items), 'item')} in {count(len(run.items.cells), 'cell')}"
+        items = len(run.population.items) + int(run.population.buckets.size.sum())
+        found = f" for {count(items, 'item')} in {count(len(run.evidence), 'cell')}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(_text(settings, run))
@@ -75,7 +77,7 @@ def _guess(predictions: str) -> dict[str, Any]:
 
 def _imbalanced(run: Run) -> bool:
     """Whether there are classes, of which one is so common that accuracy would hide the others."""
-    label, prediction = run.items.label, run.plan.named.get("prediction", "prediction")
+    label, prediction = run.population.items.label, run.plan.named.get("prediction", "prediction")
     if label is None or not run.plan.table.has(prediction):
         return False
     sizes = np.unique_counts(label[label != BLANK]).counts
@@ -89,15 +91,15 @@ def _text(settings: dict[str, Any], run: Run | None) -> str:
         lines.append(
             "  # columns: {domain: language}   # your column for a role, if named otherwise"
         )
-    if run and not run.has_ids:
+    if run and not run.plan.has_ids:
         lines.append("  # There is no id column. With one, runs are compared item by item.")
     lines += ["", *_metrics(settings.get("metrics", {"accuracy": {"kind": "accuracy"}}))]
 
     lines += ["", "# A declared cell with no evidence blocks. So does one that the baseline had."]
-    if run and len(run.items.cells) <= _MOST_DECLARED:
+    if run and len(run.evidence) <= _MOST_DECLARED:
         lines.append("capabilities:")
-        for capability in sorted({cell.capability for cell in run.items.cells}):
-            domains = [cell.domain for cell in run.items.cells if cell.capability == capability]
+        for capability in sorted({cell.capability for cell in run.evidence}):
+            domains = [cell.domain for cell in run.evidence if cell.capability == capability]
             lines += [f"  {flow(capability)}:", f"    domains: {flow(domains)}"]
     else:
         lines += ["# capabilities:", "#   qa:", "#     domains: [legal, retail]"]

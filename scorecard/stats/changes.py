@@ -1,178 +1,234 @@
 """A metric's change between two runs, with its interval and its test."""
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.common.arrays import Array, Floats, Indices, sum_by
-from scorecard.items.model import Outcome
-from scorecard.metrics.forms import Formula
-from scorecard.stats import intervals, repeats
-from scorecard.stats.distributions import Z, mcnemar, normal_tail, t_point
+from scorecard.common.arrays import Array, Floats, Indices, Mask, sum_by
+from scorecard.items.outcome import Outcome
+from scorecard.stats import effects, intervals, outliers, repeats
+from scorecard.stats.distributions import Z, mcnemar, t_point
 from scorecard.stats.estimates import Estimate
-from scorecard.stats.evaluation import Evaluation
-from scorecard.stats.permutation import normal_null, permute
-from scorecard.stats.sample import Grouping, Sample, by_group, plain_number
-from scorecard.tallies.bucketing import Buckets, align, tally
-
-Flips = tuple[Indices, Floats]  # the items whose hits changed, and by how much
+from scorecard.stats.permutation import Test, normal_test, permute
+from scorecard.stats.sample import Sample, Samples, by_group, plain_number
+from scorecard.tallies.bucketing import Bucketing
 
 
-@dataclass
-class Change:
+class Scale(NamedTuple):
+    """What kind of number the baseline's figure is. The candidate plays no part in this."""
+
+    share_of: float | None  # for a share: how many items it is of
+    up_to_one: bool  # whether it lies between 0 and 1
+    never_negative: bool
+
+
+class Change(NamedTuple):
     """On the items that both runs share. `z`, `p` and `lost` measure worsening."""
 
-    baseline: float | None
-    delta: float | None
+    baseline: float
+    delta: float
+    scale: Scale
+    shared: int
+    units: int
+    support: float | None = None  # for a share: how many items it is of now
     low: float | None = None
     high: float | None = None
-    z: float | None = None  # infinite for a change with no variance
-    p: float | None = None
-    p_bound: float | None = None
     variance: float | None = None
-    score: float | None = None  # on the scale of `null`
-    support: float | None = None  # for a share: how many items it is of
-    shared: int = 0
-    units: int = 0
+    z: float | None = None  # infinite for a change with no variance
+    capped_z: float | None = None  # at least `z`; see `outliers`
+    p: float | None = None
+    test: Test | None = None  # what the significance guard goes by
     lost: float | None = None
     gained: float | None = None
-    null: Array | None = None  # the score in each resample, if the runs were alike
+
+
+class _Flips(NamedTuple):
+    items: Indices
+    worsening: Floats  # from -1 to 1
+
+
+def compare(
+    before: Samples, after: Samples, worse: int, seed: int
+) -> tuple[list[Change | None], list[Change | None]]:
+    """Per group, by cell and pooled. None where the figure is undefined in either sample.
+
+    Both samples hold the same items. `worse` is the sign of a change for the worse.
+    """
+    flips = _flips(before.by_cell, after.by_cell, worse)
+    by_cell, pooled = effects.deals(before, after, seed)
+    return (
+        _compare(before.by_cell, after.by_cell, flips, by_cell, worse, seed),
+        _compare(before.pooled, after.pooled, flips, pooled, worse, seed),
+    )
 
 
 @np.errstate(all="ignore")
-def compare(
-    before: Sample, after: Sample, flips: Flips | None, worse: int, seed: int
-) -> list[Change]:
-    """Both samples hold the same items. `worse` is the sign of a change for the worse."""
-    buckets, absent = after.grouping.buckets, np.full(after.grouping.groups, np.nan)
-    support = None if before.support is None else after.support
-    delta, scale = after.value - before.value, np.maximum(abs(before.value), abs(after.value))
-    # A mean near zero is a sum of larger numbers, and carries their rounding.
-    wobble = np.nan_to_num(after.resamples - after.value[buckets.group]) ** 2
-    scale = np.maximum(scale, np.sqrt(buckets.per_group(wobble) * after.totals["n"]))
-    delta = np.where(abs(delta) <= 1e-12 * scale, 0, delta)
-    found = intervals.spread(buckets, after.resamples - before.resamples, after.occupied, scale)
-    effects = _effects(before, after, seed)
-    test = permute(
-        buckets, np.where(abs(effects) > 1e-13 * scale[buckets.group], worse * effects, 0), seed
-    )
-    p, bound, units, lost, gained = test.p, test.bound, found.units, absent, absent
+def _compare(
+    before: Sample, after: Sample, flips: _Flips, deals: list[effects.Deal], worse: int, seed: int
+) -> list[Change | None]:
+    grouping, bucketing = after.grouping, after.grouping.bucketing
+    delta, magnitude = _difference(before, after)
+    resampled = after.resamples - before.resamples
+    spread = intervals.spread(bucketing, resampled, after.occupied, magnitude)
+    swapped = ~repeats.unequal(before.outcome, after.outcome, grouping)
+    losses = worse * effects.arrangements(before, after, deals, swapped)
+    losses[:, _only_rounding(bucketing, losses, delta, magnitude)] = 0
+    tests = permute(bucketing, losses, swapped, seed)
 
-    if support is not None and flips is not None and not after.formula.moving_support:
-        group, worsening = after.grouping.group[flips[0]], worse * flips[1]
-        lost, gained = (
-            sum_by(group, (sign * worsening).clip(0), buckets.groups) for sign in (1, -1)
-        )
-        units = np.minimum(units, np.ceil(support - 1e-9))
-        if before.exact and after.exact:
-            variance = ((lost + gained) / support - delta**2).clip(0) / support
-            found = replace(found, variance=variance * found.units / (found.units - 1))
-            p = bound = np.array(
-                [mcnemar(int(a), int(b)) for a, b in zip(lost, gained, strict=True)]
+    # What the baseline is decides what is counted, so a worse candidate cannot change the rules.
+    support = np.where(before.is_share, after.support, np.nan)
+    counted = before.pass_fail & before.is_share & ~grouping.has_buckets
+    counted &= not after.formula.moving_support
+    lost, gained = (
+        np.where(counted, sum_by(grouping.group[flips.items], amounts.clip(0), len(delta)), np.nan)
+        for amounts in (flips.worsening, -flips.worsening)
+    )
+    units = np.where(counted, np.fmin(spread.units, np.ceil(before.support - 1e-9)), spread.units)
+
+    p = np.array([test.p for test in tests])
+    exact = counted & before.exact & after.exact
+    small = exact & grouping.small
+    for group in np.flatnonzero(exact).tolist():
+        p[group] = exact_p = mcnemar(int(lost[group]), int(gained[group]))
+        if small[group]:
+            tests[group] = tests[group]._replace(p=exact_p, bound=exact_p)
+    of_items = ((lost + gained) / support - delta**2).clip(0) / support
+    of_items *= spread.units / (spread.units - 1)
+    spread = spread._replace(variance=np.where(small, of_items, spread.variance))
+
+    low, high = _interval(after, delta, spread, support, before.is_share & after.is_share)
+    z = np.where(delta == 0, 0, worse * delta / spread.error)
+    capped_z = np.where(small, z, np.fmax(z, _capped_z(bucketing, losses[0], spread.units)))
+    capped_z[np.isnan(z)] = np.nan
+    measures = np.where(after.too_small(spread), np.nan, (low, high, z, capped_z, p))
+
+    changes: list[Change | None] = []
+    figures = by_group(before.value, delta, spread.variance, *measures)
+    counts = by_group(np.rint(after.totals["n"]), units, support, lost, gained)
+    for figure, count, scale, test in zip(
+        figures, counts, _scales(before, after), tests, strict=True
+    ):
+        baseline, difference, variance, lowest, highest, own_z, capped, own_p = figure
+        if difference is None:
+            changes.append(None)
+            continue
+        changes.append(
+            Change(
+                baseline=baseline,
+                delta=difference,
+                scale=scale,
+                shared=int(count[0]),
+                units=int(count[1]),
+                support=count[2],
+                low=lowest,
+                high=highest,
+                variance=variance,
+                z=own_z,
+                capped_z=capped,
+                p=own_p,
+                test=None if own_p is None else test,
+                lost=plain_number(count[3]),
+                gained=plain_number(count[4]),
             )
-
-    if support is None:
-        low, high = intervals.student(delta, found.variance, found.units)
-    else:
-        # One item moves a count by a whole step, but a ranking only a little.
-        step = 1 / (after.totals["n"] if after.formula.fit else support)
-        variance = intervals.padded(found, step, np.minimum(after.floor(found), support))
-        low, high = np.clip(intervals.student(delta, variance, found.units), -1, 1)
-    z = np.where(delta == 0, 0, worse * delta / found.error)
-    low, high, z, p = np.where(after.too_small(found) | np.isnan(delta), np.nan, (low, high, z, p))
-
-    figures = by_group(before.value, delta, low, high, z, p, bound, found.variance, test.score)
-    counts = by_group(
-        absent if support is None else support, after.totals["n"], units, lost, gained
-    )
-    changes = [Change(*a, *map(plain_number, b)) for a, b in zip(figures, counts, strict=True)]
-    for change, null in zip(changes, test.null, strict=True):
-        change.null = null
+        )
     return changes
 
 
 def compare_unpaired(
-    before: Estimate, after: Estimate, worse: int, support: float | None, seed: int
-) -> Change:
+    before: Estimate, after: Estimate, scale: Scale, worse: int, seed: int
+) -> Change | None:
     """From two runs' figures alone, as if they had been scored on different items."""
-    assert before.value is not None and after.value is not None
+    if before.value is None or after.value is None:
+        return None
     delta = after.value - before.value
     if abs(delta) <= 1e-12 * max(abs(before.value), abs(after.value)):
         delta = 0.0
-    change = Change(before.value, delta, support=support, shared=after.scored, units=after.units)
+    support = scale.share_of
+    change = Change(before.value, delta, scale, after.scored, after.units, support)
     if before.error is None or after.error is None or after.units < 2:
         return change
-    drop, change.variance = worse * delta, before.error**2 + after.error**2
-    change.z = drop / math.sqrt(change.variance) if change.variance else drop and drop * math.inf
-    if variance := change.variance + ((Z / support) ** 2 if support else 0):
-        reach = float(t_point(np.array(after.units - 1.0))) * math.sqrt(variance)
-        change.low, change.high = delta - reach, delta + reach
-        change.score, change.null = drop / reach * Z, normal_null(seed)
-        change.p = change.p_bound = normal_tail(change.score)
-    return change
+
+    drop, variance = worse * delta, before.error**2 + after.error**2
+    z = 0.0
+    if drop:
+        z = drop / math.sqrt(variance) if variance else math.copysign(math.inf, drop)
+    change = change._replace(variance=variance, z=z, capped_z=z)
+    padded = variance + ((Z / support) ** 2 if support else 0)
+    if not padded:
+        return change
+    reach = float(t_point(np.array(after.units - 1.0))) * math.sqrt(padded)
+    test = normal_test(drop / reach * Z, seed)
+    return change._replace(low=delta - reach, high=delta + reach, p=test.p, test=test)
 
 
-def find_flips(before: Outcome, after: Outcome, items: int) -> Flips | None:
-    """For pass/fail outcomes. With repeats, an item counts by the share of its runs."""
-    if not (before.pass_fail and after.pass_fail):
-        return None
+def scale_of(sample: Sample) -> list[Scale]:
+    """Per group."""
+    return _scales(sample, sample)
+
+
+def _scales(before: Sample, after: Sample) -> list[Scale]:
+    formula, groups = before.formula, before.grouping.groups
+    never_negative = np.full(groups, formula.bounds[0] >= 0)
+    if formula.is_mean and not formula.fit and before.outcome.classes is None:
+        negative = before.evaluation.tallied.numbers["total"] < 0
+        never_negative |= before.grouping.bucketing.per_group(negative) == 0
+    # A ledger does not keep the support of a folded rank metric, which follows from the labels.
+    support = np.where(np.isnan(before.support) & before.is_share, after.support, before.support)
+    return [
+        Scale(share_of or None, formula.bounds == (0, 1), positive)
+        for (share_of,), positive in zip(by_group(support), never_negative.tolist(), strict=True)
+    ]
+
+
+def _difference(before: Sample, after: Sample) -> tuple[Floats, Floats]:
+    """Per group: the change, and the magnitude beside which a tiny one is only rounding."""
+    bucketing = after.grouping.bucketing
+    # A mean near zero is a sum of larger numbers, and carries their rounding.
+    wobble = np.nan_to_num(after.resamples - after.value[bucketing.group]) ** 2
+    terms = np.sqrt(bucketing.per_group(wobble) * after.totals["n"])
+    magnitude = np.maximum(np.maximum(abs(before.value), abs(after.value)), terms)
+    delta = after.value - before.value
+    return np.where(abs(delta) <= 1e-12 * magnitude, 0, delta), magnitude
+
+
+def _only_rounding(bucketing: Bucketing, losses: Floats, delta: Floats, magnitude: Floats) -> Mask:
+    """Per bucket: in a group that did not change, whether its effects are all but 0."""
+    tiny = abs(losses).max(axis=0) <= 1e-13 * magnitude[bucketing.group]
+    return tiny & (delta == 0)[bucketing.group]
+
+
+def _interval(
+    after: Sample, delta: Floats, spread: intervals.Spread, support: Floats, is_share: Mask
+) -> tuple[Floats, Floats]:
+    # One item moves a count by a whole step, but a ranking only a little.
+    step = 1 / (after.totals["n"] if after.formula.fit else support)
+    padded = intervals.padded(spread, step, np.minimum(after.floor(spread), support))
+    ends = intervals.student(delta, np.where(is_share, padded, spread.variance), spread.units)
+    low, high = np.where(is_share, np.clip(ends, -1, 1), ends)
+    return low, high
+
+
+def _capped_z(bucketing: Bucketing, losses: Floats, units: Floats) -> Floats:
+    """Per group: z with its largest losses capped. NaN where that would not raise it."""
+    kept = outliers.capping(bucketing, losses)
+    total, squares = (bucketing.per_group((losses * kept) ** power) for power in (1, 2))
+    z = total / np.sqrt((squares - total**2 / units).clip(0))
+    return np.where(bucketing.per_group(kept < 1) > 0, z, np.nan)
+
+
+def _flips(before: Sample, after: Sample, worse: int) -> _Flips:
+    """The items whose outcome changed. With repeats, one counts by the share of its repeats."""
+    items = len(after.grouping.group) if before.pass_fail.any() else 0
 
     def hits(outcome: Outcome) -> Array:
-        if outcome.run is not None:
-            return sum_by(outcome.item, outcome.averaged().numbers["total"], items)
+        total = outcome.numbers["total"]
+        if outcome.repeat is not None or total.dtype != np.bool_:
+            return sum_by(outcome.owner, outcome.averaged().numbers["total"], items)
         found = np.zeros(items, np.int8)
-        found[outcome.item] = outcome.numbers["total"]
+        found[outcome.owner] = total
         return found
 
-    difference = hits(after) - hits(before)
+    difference = hits(after.outcome) - hits(before.outcome) if items else np.zeros(0)
     changed = np.flatnonzero(difference)
-    return changed, difference[changed].astype(np.float64)
-
-
-def loss_by_item(formula: Formula, grouping: Grouping, before: Outcome, after: Outcome) -> Floats:
-    """Each item's part in the change, scaled so that its group's mean is the change. NaN if unscored."""
-    size = len(grouping.group)
-    scored, each = after.scored(size) > 0, np.arange(size)
-    if formula.fit:
-        before, after = (Sample(formula, grouping, side).outcome for side in (before, after))
-    old, new = tally(before, each, size), tally(after, each, size)
-    if formula.is_mean:
-        return np.where(scored, new.numbers["total"] - old.numbers["total"], np.nan)
-    effect = _effect(
-        formula,
-        Buckets(grouping.groups, each, grouping.group, each.view(np.uint64), each),
-        old,
-        new,
-    )
-    return np.where(
-        scored, effect * sum_by(grouping.group, scored, grouping.groups)[grouping.group], np.nan
-    )
-
-
-def _effects(before: Sample, after: Sample, seed: int) -> Floats:
-    """Each bucket's part in the change: as it is, then under other arrangements of its runs."""
-    formula, buckets = after.formula, after.grouping.buckets
-    observed = _effect(formula, buckets, before.evaluation.tallied, after.evaluation.tallied)
-    # The pooled level adds up the cells' deals, where it can.
-    if before.finer is not None:
-        before.deals = [list(map(after.grouping.add_up, deal)) for deal in before.finer.deals]
-    else:
-        deals = repeats.reshuffled(before.outcome, after.outcome, seed)
-        before.deals = [list(map(after.grouping.tally, deal)) for deal in deals]
-    others = [_effect(formula, buckets, *deal) for deal in before.deals]
-    return np.stack([observed, *(others or [-observed])])
-
-
-def _effect(formula: Formula, buckets: Buckets, old: Outcome, new: Outcome) -> Floats:
-    """Each bucket's part in the change between two tallies.
-
-    It is measured halfway between them, a point that no swap moves. So a swap flips that bucket's
-    sign and nothing else, and the permutation test is exact even for a metric that is not a mean.
-    """
-    old, new = align(old, new, len(buckets))
-    half = {name: (new.numbers[name] - values) / 2 for name, values in old.numbers.items()}
-    middle = replace(old, numbers={name: v + half[name] for name, v in old.numbers.items()})
-    halfway = Evaluation(formula, buckets, middle)
-    found = halfway.shifted(half) - halfway.shifted({name: -v for name, v in half.items()})
-    return np.where(abs(found) > 1e-13 * abs(halfway.value)[buckets.group], found, 0)
+    return _Flips(changed, worse * difference[changed].astype(np.float64).clip(-1, 1))

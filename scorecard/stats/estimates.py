@@ -1,20 +1,30 @@
 """A metric's value in each group, with its interval."""
 
-from dataclasses import dataclass, field
-from itertools import zip_longest
-from typing import Any
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scorecard.common.arrays import Floats
-from scorecard.metrics.forms import Formula
+from scorecard.metrics.forms import Fit, Formula
 from scorecard.stats import intervals, repeats
 from scorecard.stats.distributions import Z
+from scorecard.stats.repeats import Repeats
 from scorecard.stats.sample import Sample, by_group, entries_by_group, plain_number
 
 
-@dataclass
-class Estimate:
+class NoInterval(Enum):
+    """Why a value has no interval."""
+
+    NOT_STATED = auto()
+    ONE_UNIT = auto()
+    UNDEFINED_RESAMPLES = auto()
+    TOO_FEW_UNITS = auto()
+    NO_VARIANCE = auto()
+
+
+class Estimate(NamedTuple):
     value: float | None = None
     low: float | None = None
     high: float | None = None
@@ -22,76 +32,91 @@ class Estimate:
     scored: int = 0
     units: int = 0  # buckets, strictly: it stops growing near 1,000
     undefined_resamples: int = 0
-    note: str | None = None  # why the value or its interval is absent
+    no_interval: NoInterval | None = None
+    fewest_units: int = 2  # that an interval needs
+    repeats: Repeats | None = None
+    # What the metric itself has to say: why it has no value, a caption, and figures of its own.
+    undefined: str | None = None
     caption: str | None = None
-    details: dict[str, Any] = field(default_factory=dict)
+    details: Mapping[str, Any] = {}
 
 
 @np.errstate(all="ignore")
 def estimate(sample: Sample) -> list[Estimate]:
-    formula, value = sample.formula, sample.value
-    found = intervals.spread(sample.grouping.buckets, sample.resamples, sample.occupied, abs(value))
-    scored, units, undefined = sample.totals["n"], found.units, found.undefined * (found.units > 1)
+    """One for each group."""
+    formula, bucketing = sample.formula, sample.grouping.bucketing
+    spread = intervals.spread(bucketing, sample.resamples, sample.occupied, abs(sample.value))
     if formula.stated:
         scored, low, high = formula.stated(sample.totals)
         error, units = (high - low) / 2 / Z, scored
     else:
-        low, high, error = _interval(sample, found)
+        scored, units = sample.totals["n"], spread.units
+        low, high, error = _interval(sample, spread)
+    figures = by_group(sample.value, low, high, error)
+    counts = by_group(np.rint(scored), units, spread.undefined * (spread.units > 1))
+    details, repeated = _details(sample), repeats.describe(sample)
 
     estimates = []
-    counts = (np.rint(scored), units, undefined)
-    for row, details, fit in zip_longest(
-        by_group(value, low, high, error, *counts), _details(sample), sample.fits
-    ):
-        one = Estimate(*row[:4], *map(int, row[4:]))
-        if one.value is None:
-            one.undefined_resamples = 0
-            usual = formula.undefined if one.scored else "no item is scored"
-            one.note = fit if isinstance(fit, str) else usual
-        else:
-            one.note = _why_no_interval(one, formula) if one.low is None else None
-            own = {"value": one.value, "low": one.low, "high": one.high}
-            figure = own | details | getattr(fit, "details", {})
-            one.caption = formula.caption(figure) if formula.caption else None
-            one.details = {name: _plain(each) for name, each in figure.items() if name not in own}
-        estimates.append(one)
+    for group in range(sample.grouping.groups):
+        value, lowest, highest, standard_error = figures[group]
+        items, buckets, undefined_resamples = map(int, counts[group])
+        fit = sample.fits[group] if sample.fits else None
+        if value is None:
+            why = fit if isinstance(fit, str) else formula.undefined
+            estimates.append(
+                Estimate(scored=items, units=buckets, undefined=why if items else None)
+            )
+            continue
+        own = {"value": value, "low": lowest, "high": highest}
+        figure = own | details[group] | (fit.details if isinstance(fit, Fit) else {})
+        caption = formula.caption(figure) if formula.caption else None
+        why_not = _why_no_interval(formula, items, buckets, undefined_resamples)
+        estimates.append(
+            Estimate(
+                value=value,
+                low=lowest,
+                high=highest,
+                error=standard_error,
+                scored=items,
+                units=buckets,
+                undefined_resamples=undefined_resamples,
+                no_interval=why_not if lowest is None else None,
+                fewest_units=formula.fewest_units,
+                repeats=repeated[group],
+                caption=caption,
+                details={name: _plain(each) for name, each in figure.items() if name not in own},
+            )
+        )
     return estimates
 
 
-def _interval(sample: Sample, found: intervals.Spread) -> tuple[Floats, Floats, Floats]:
+def _interval(sample: Sample, spread: intervals.Spread) -> tuple[Floats, Floats, Floats]:
     """Its two ends, and the standard error."""
     formula, value, support = sample.formula, sample.value, sample.support
-    error = np.sqrt(found.variance)
-    if support is None:
-        low, high = intervals.student(value, found.variance, found.units)
-        if formula.fit:
-            low, high = np.array([low, high]) + sample.fitted("lean") * (high - value)
-        if formula.overstatement:
-            low = low - formula.overstatement(sample.totals)
-    elif sample.exact:
-        (low, high), error = (
-            intervals.wilson(value, support),
-            np.sqrt(value * (1 - value) / support),
-        )
-    else:
-        low, high = intervals.wilson(
-            value, intervals.effective_size(value, found, support, sample.floor(found))
-        )
-    low, high = np.where(sample.too_small(found), np.nan, np.clip([low, high], *formula.bounds))
-    return low, high, error
+    low, high = intervals.student(value, spread.variance, spread.units)
+    if formula.fit:
+        low, high = np.array([low, high]) + sample.lean * (high - value)
+    if formula.overstatement:
+        low = low - formula.overstatement(sample.totals)
+
+    exact = sample.exact & sample.is_share
+    effective = intervals.effective_size(value, spread, support, sample.floor(spread))
+    of_share = intervals.wilson(value, np.where(exact, support, effective))
+    ends = np.clip(np.where(sample.is_share, of_share, (low, high)), *formula.bounds)
+    low, high = np.where(sample.too_small(spread), np.nan, ends)
+    return low, high, np.sqrt(np.where(exact, value * (1 - value) / support, spread.variance))
 
 
 def _details(sample: Sample) -> list[dict[str, Any]]:
     formula, aside = sample.formula, sample.raw.aside
-    columns = (formula.details(sample.totals) if formula.details else {}) | repeats.describe(sample)
+    columns = formula.details(sample.totals) if formula.details else {}
     details = [
         {name: plain_number(values[group]) for name, values in columns.items()}
         for group in range(sample.grouping.groups)
     ]
     if formula.beside and aside is not None:
-        for each, entries in zip(
-            details, entries_by_group(sample.grouping, sample.raw), strict=True
-        ):
+        groups = entries_by_group(sample.grouping, sample.raw)
+        for each, entries in zip(details, groups, strict=True):
             each.update(formula.beside(aside[entries]) if len(entries) else {})
     return details
 
@@ -100,13 +125,13 @@ def _plain(detail: Any) -> Any:
     return detail.item() if isinstance(detail, np.generic) else detail
 
 
-def _why_no_interval(found: Estimate, formula: Formula) -> str:
+def _why_no_interval(formula: Formula, scored: int, units: int, undefined: int) -> NoInterval:
     if formula.stated:
-        return "no interval is reported"
-    if found.units < 2:
-        return "no interval from a single unit"
-    if found.undefined_resamples:
-        return f"no interval: undefined in {found.undefined_resamples} of {found.units} resamples"
-    if min(found.units, found.scored) < formula.fewest_units:
-        return f"no interval: it takes {formula.fewest_units:,} independent units"
-    return "no interval: nothing varies"
+        return NoInterval.NOT_STATED
+    if units < 2:
+        return NoInterval.ONE_UNIT
+    if undefined:
+        return NoInterval.UNDEFINED_RESAMPLES
+    if min(units, scored) < formula.fewest_units:
+        return NoInterval.TOO_FEW_UNITS
+    return NoInterval.NO_VARIANCE

@@ -2,52 +2,56 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
+from scorecard.common.arrays import Array
 from scorecard.stats.changes import Change
 from scorecard.stats.distributions import normal_point
-from scorecard.stats.permutation import RESAMPLES
+from scorecard.stats.permutation import RESAMPLES, Test
 
 _POWER = 0.8416  # the normal's 80% point
+_TIE = 1e-5  # scores this close are equal, but for the rounding of a float32
 
 
-class Family:
+class Family(NamedTuple):
     """Westfall and Young's adjustment: a score is held against each resample's worst over all checks.
 
     A check that cannot reach a high score, or that moves with another, adds little to that worst.
     So it is sharper than Bonferroni's, and its resolution does not depend on the number of checks.
     """
 
-    def __init__(self, changes: Iterable[Change]) -> None:
-        self.size, self._worst = 0, np.full(RESAMPLES, -np.inf, np.float32)
-        for change in changes:
-            if change.p is not None and change.null is not None:
-                self.size += 1
-                np.maximum(self._worst, change.null, out=self._worst)
-        self._worst.sort()
+    size: int
+    worst: Array  # sorted
 
-    def adjusted(self, change: Change) -> float | None:
-        if change.p is None or change.p_bound is None or change.score is None:
-            return None
-        exceeding = RESAMPLES - int(self._worst.searchsorted(np.float32(change.score)))
+    def adjusted(self, test: Test) -> float:
+        if self.size <= 1:
+            return test.p
+        exceeding = RESAMPLES - int(self.worst.searchsorted(np.float32(test.score - _TIE)))
         # Bonferroni's bound takes over where the resamples run out.
-        return max(
-            change.p, min((1 + exceeding) / (1 + RESAMPLES), max(self.size, 1) * change.p_bound)
-        )
+        return max(test.p, min((1 + exceeding) / (1 + RESAMPLES), self.size * test.bound))
 
     def critical(self, rate: float) -> float:
         """The score that a check must reach."""
-        return max(float(self._worst[int((1 - rate) * RESAMPLES)]), normal_point(rate))
+        return max(float(self.worst[int((1 - rate) * RESAMPLES)]), normal_point(rate))
 
     def fewest_units(self, rate: float) -> int:
         """With fewer, even losing every one might not be significant."""
         return math.ceil(math.log2(max(self.size, 1) / rate))
 
 
+def family_of(tests: Iterable[Test]) -> Family:
+    size, worst = 0, np.full(RESAMPLES, -np.inf, np.float32)
+    for test in tests:
+        size += 1
+        np.maximum(worst, test.null, out=worst)
+    return Family(size, np.sort(worst))
+
+
 def reach(change: Change, critical: float, limit: float) -> tuple[float | None, int | None]:
     """The drop that would be caught four times in five, and the items to add for that to be `limit`."""
-    if change.variance is None or change.delta is None:
+    if change.variance is None:
         return None, None
     # In a share, each lost item adds variance of its own: take the observed drop's out, and put
     # the supposed drop's in.

@@ -1,20 +1,19 @@
 """95% intervals from the jackknife: each group's value with one bucket at a time left out."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from scorecard.common.arrays import Floats, Mask
 from scorecard.stats.distributions import Z, t_point
-from scorecard.tallies.bucketing import Buckets
+from scorecard.tallies.bucketing import Bucketing
 
 # One-sided 95% lower bounds on a Poisson mean after 0 to 3 events. Wilson's bound is too tight
 # there (Brown, Cai and DasGupta, 2001).
 _FEW_EVENTS = (0.0, 0.051293, 0.355362, 0.817691)
 
 
-@dataclass
-class Spread:
+class Spread(NamedTuple):
     """Per group."""
 
     variance: Floats  # NaN where it cannot be told
@@ -28,7 +27,7 @@ class Spread:
         return np.sqrt(self.variance * (self.units - 1) / self.units)
 
 
-def spread(buckets: Buckets, resamples: Floats, occupied: Mask, scale: Floats) -> Spread:
+def spread(buckets: Bucketing, resamples: Floats, occupied: Mask, scale: Floats) -> Spread:
     """`scale` is each group's magnitude, below which a difference is only rounding."""
     usable = occupied & ~np.isnan(resamples)
     units = buckets.per_group(occupied)

@@ -1,94 +1,153 @@
-"""The paired permutation test, for all groups in one matrix product.
+"""The paired permutation test, for many groups in one matrix product.
 
 If the two runs are alike, swapping a unit's baseline and candidate changes nothing. Each bucket has
 an effect on the worsening as observed, and an effect under each other arrangement; a resample draws
 one arrangement per bucket and adds the effects up.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Array, Floats
+from scorecard.common.arrays import Array, Floats, Indices, Mask, compact, spans
+from scorecard.stats import outliers
 from scorecard.stats.distributions import normal_point, normal_tail
-from scorecard.tallies.bucketing import SLOTS, Buckets
+from scorecard.tallies.bucketing import SLOTS, Bucketing
 
 RESAMPLES = 2000
-# Effects are rounded to whole numbers whose sums a float32 holds exactly. So ties are ties, and
-# every machine counts the same resamples. The test stays exact: rounding treats both signs alike.
-_LARGEST_EFFECT = 4096
-_GROUPS_AT_ONCE = 1024
+_GROUPS_AT_ONCE = 256
 # No tail of a sum of random signs is more than this times the normal's (Bentkus and
 # Dzindzalieva, 2015).
 _TAIL_FACTOR = 3.18
 
 
-@dataclass
-class Test:
-    """Per group. Scores are on the normal scale, so that groups can be compared."""
+class Test(NamedTuple):
+    """Of one change. Scores are on the normal scale, so that those of all checks compare."""
 
-    p: Floats
-    bound: Floats  # on p, owing nothing to the luck of the resamples
-    score: Floats
-    null: Array  # groups × resamples
+    p: float
+    bound: float  # on p, owing nothing to the luck of the resamples
+    score: float
+    null: Array  # the score in each resample, if the runs were alike
 
 
-def permute(buckets: Buckets, effects: Floats, seed: int) -> Test:
-    """`effects` is arrangements × buckets, the observed one first. There are 2, 4, 8... of them."""
-    effects = effects - effects.mean(axis=0)
-    largest = np.zeros(buckets.groups)
-    np.maximum.at(largest, buckets.group, np.abs(effects).max(axis=0))
-    effects = np.rint(effects * (_LARGEST_EFFECT / np.where(largest, largest, 1))[buckets.group])
+class _Sums(NamedTuple):
+    """Per group, of its buckets' effects."""
 
-    observed, worst = buckets.per_group(effects[0]), buckets.per_group(effects.max(axis=0))
-    norm = np.sqrt(buckets.per_group((effects**2).mean(axis=0))).clip(1)
-    chance_of_worst = np.exp(
-        buckets.per_group(np.log((effects == effects.max(axis=0)).mean(axis=0)))
-    )
+    observed: Floats
+    to_worst: Floats  # how much more the worst arrangement adds up to
+    norm: Floats  # the standard deviation of a resample's sum
+    tie: Floats  # sums this close are equal, but for rounding
+
+
+def permute(bucketing: Bucketing, effects: Floats, swapped: Mask, seed: int) -> list[Test]:
+    """`effects` is arrangements × buckets, the observed one first. There are 2, 4, 8... of them.
+
+    `swapped` marks the groups whose arrangements only turn each effect's sign. Returns a test for
+    each group.
+    """
+    effects = np.where(swapped[bucketing.group], effects, effects - effects.mean(axis=0))
+    sizes = np.sqrt((effects**2).mean(axis=0))
+    sums = _sums(bucketing, effects, sizes)
+
+    at_worst = effects >= effects.max(axis=0) - sums.tie[bucketing.group]
+    chance_of_worst = np.exp(bucketing.per_group(np.log(at_worst.mean(axis=0))))
     # The normal scale understates how rare the worst arrangement is, when there are few buckets.
-    worst_score = np.maximum(worst / norm, [normal_point(chance) for chance in chance_of_worst])
+    worst_score = np.maximum.reduce(
+        [
+            (sums.observed + sums.to_worst) / sums.norm,
+            np.sqrt(bucketing.per_group(sizes > 0)) * swapped,
+            np.array([normal_point(chance) for chance in chance_of_worst]),
+        ]
+    )
 
-    null = _resample(buckets, effects, seed)
-    null += observed[:, None].astype(np.float32)
-    exceeding = np.count_nonzero(null >= observed[:, None].astype(np.float32), axis=1)
-    at_worst = null >= worst[:, None].astype(np.float32)
-    null /= norm[:, None].astype(np.float32)
-    np.copyto(null, worst_score[:, None].astype(np.float32), where=at_worst)
-    extreme = observed >= worst
-    score = np.where(extreme, worst_score, observed.astype(np.float32) / norm.astype(np.float32))
+    exceeding = np.full(bucketing.groups, RESAMPLES)
+    null = np.zeros((bucketing.groups, RESAMPLES), np.float32)
+    for groups, moved in _resample(bucketing, effects, sizes > 0, seed):
+        exceeding[groups] = np.count_nonzero(moved >= -sums.tie[groups, None], axis=1)
+        null[groups] = _scores(moved, sums, worst_score, groups)
+    kept = outliers.evening(bucketing, sizes)
+    if (uneven := bucketing.per_group(kept < 1) > 0).any():
+        evened = _sums(bucketing, effects * kept, sizes * kept)
+        again = (sizes > 0) & uneven[bucketing.group]
+        for groups, moved in _resample(bucketing, effects * kept, again, seed):
+            null[groups] = _scores(moved, evened, worst_score, groups)
 
-    tails = [_TAIL_FACTOR * normal_tail(z) if len(effects) == 2 else 1 for z in observed / norm]
-    bound = np.where(extreme, chance_of_worst, tails)
+    kept = outliers.capping(bucketing, effects[0])
+    capped = bucketing.per_group(effects[0] * kept) / _norm(bucketing, sizes * kept)
+    extreme = sums.to_worst <= sums.tie
+    score = np.maximum(capped, sums.observed / sums.norm)
+    score = np.where(extreme, worst_score, np.minimum(score, worst_score)) * (sums.tie > 0)
+    tail = np.where(swapped, [_TAIL_FACTOR * normal_tail(each) for each in score], 1)
+    bound = np.where(extreme, chance_of_worst, np.maximum(tail, chance_of_worst))
     p = np.where(extreme, bound, np.minimum((1 + exceeding) / (1 + RESAMPLES), bound))
-    return Test(p, bound, score.astype(np.float32), null)
+    return list(map(Test, p.tolist(), bound.tolist(), score.tolist(), null))
 
 
-def normal_null(seed: int) -> Array:
-    """Resampled scores for a test that has no pairs to swap: standard normal, by Box and Muller."""
+def normal_test(score: float, seed: int) -> Test:
+    """For a change with no pairs to swap. Its resamples are normal, by Box and Muller's method."""
     one, other = ((digests.random_words(seed, 2 * RESAMPLES) >> 11) + 0.5).reshape(2, -1) / 2**53
-    return (np.sqrt(-2 * np.log(one)) * np.cos(2 * np.pi * other)).astype(np.float32)
+    null = np.sqrt(-2 * np.log(one)) * np.cos(2 * np.pi * other)
+    return Test(normal_tail(score), normal_tail(score), score, null.astype(np.float32))
 
 
-def _resample(buckets: Buckets, effects: Floats, seed: int) -> Array:
-    """Groups × resamples: each resample's total, less the observed one."""
-    null = np.zeros((buckets.groups, RESAMPLES), np.float32)
-    for arrangement in range(1, len(effects)):
-        drawn = _draws(seed, len(effects), arrangement)
-        change = effects[arrangement] - effects[0]
-        for start in range(0, buckets.groups, _GROUPS_AT_ONCE):
-            block = null[start : start + _GROUPS_AT_ONCE]
-            own = slice(*buckets.group.searchsorted([start, start + len(block)]))
-            by_slot = np.zeros((len(block), SLOTS), np.float32)
-            by_slot[buckets.group[own] - start, buckets.slot[own]] = change[own]
-            block += by_slot @ drawn
-    return null
+def _sums(bucketing: Bucketing, effects: Floats, sizes: Floats) -> _Sums:
+    # Ties are judged by the smallest effect, so that a huge one cannot make the others count as 0.
+    smallest = np.full(bucketing.groups, np.inf)
+    np.minimum.at(smallest, bucketing.group[sizes > 0], sizes[sizes > 0])
+    return _Sums(
+        observed=bucketing.per_group(effects[0]),
+        to_worst=bucketing.per_group(effects.max(axis=0) - effects[0]),
+        norm=_norm(bucketing, sizes),
+        tie=np.where(np.isinf(smallest), 0, smallest * 1e-7),
+    )
+
+
+def _norm(bucketing: Bucketing, sizes: Floats) -> Floats:
+    norm = np.sqrt(bucketing.per_group(sizes**2))
+    return np.where(norm > 0, norm, 1)
+
+
+def _scores(moved: Floats, sums: _Sums, worst_score: Floats, groups: Indices) -> Floats:
+    """Turns `moved` into scores, in place."""
+    at_worst = moved >= (sums.to_worst - sums.tie)[groups, None]
+    moved += sums.observed[groups, None]
+    moved /= sums.norm[groups, None]
+    np.copyto(moved, worst_score[groups, None], where=at_worst)
+    return moved
+
+
+def _resample(
+    bucketing: Bucketing, effects: Floats, active: Mask, seed: int
+) -> Iterator[tuple[Indices, Floats]]:
+    """Some groups at a time, with groups × resamples: each resample's sum, less the observed one.
+
+    Only the `active` buckets take part, and a group with none is left out.
+    """
+    buckets = np.flatnonzero(active)
+    groups, first, counts = np.unique(
+        bucketing.group[buckets], return_index=True, return_counts=True
+    )
+    # Small groups whose slots lie close together need only a narrow strip of the product.
+    is_wide = np.bincount(bucketing.group)[groups] > SLOTS // 4
+    order = np.lexsort((bucketing.slot[buckets[first]], is_wide))
+    for start in range(0, len(groups), _GROUPS_AT_ONCE):
+        block = order[start : start + _GROUPS_AT_ONCE]
+        row, at = spans(first[block], counts[block])
+        own = buckets[at]
+        slots, column = compact(bucketing.slot[own], SLOTS)
+        drawn = _draws(seed)[slots] & (len(effects) - 1)
+        moved, by_slot = np.zeros((len(block), RESAMPLES)), np.zeros((len(block), len(slots)))
+        for arrangement in range(1, len(effects)):
+            by_slot[row, column] = effects[arrangement, own] - effects[0, own]
+            moved += by_slot @ (drawn == arrangement).astype(np.float64)
+        yield groups[block], moved
 
 
 @lru_cache(1)
-def _draws(seed: int, arrangements: int, which: int) -> Array:
-    """Slots × resamples: 1 where the resample gives the slot this arrangement."""
+def _draws(seed: int) -> Array:
+    """Slots × resamples: a random byte, whose low bits choose the slot's arrangement."""
     words = digests.random_words(seed, SLOTS * RESAMPLES // 8).astype("<u8", copy=False)
-    choice = words.view(np.uint8).reshape(SLOTS, RESAMPLES) & (arrangements - 1)
-    return (choice == which).astype(np.float32)
+    return words.view(np.uint8).reshape(SLOTS, RESAMPLES)

@@ -1,74 +1,93 @@
-"""Repeated runs of the same items."""
+"""Repeats of the same items."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import position_within, split_groups, stable_order, starts, sum_by
-from scorecard.items.model import Outcome
-from scorecard.metrics.forms import Totals
-from scorecard.stats.evaluation import Evaluation
-from scorecard.stats.sample import Sample
-from scorecard.tallies.bucketing import Buckets, tally
+from scorecard.common.arrays import (
+    Mask,
+    position_within,
+    split_groups,
+    stable_order,
+    starts,
+    sum_by,
+)
+from scorecard.items.outcome import Outcome
+from scorecard.stats.evaluation import evaluated
+from scorecard.stats.sample import Sample, by_group
+from scorecard.tallies.bucketing import one_each, tally
+from scorecard.tallies.grouping import Grouping
 
 _ARRANGEMENTS = 16
 
 
-def describe(sample: Sample) -> Totals:
-    """Per group: its runs, the standard deviation of their values, and its flaky items."""
+class Repeats(NamedTuple):
+    number: int
+    spread: float | None  # the standard deviation of their values
+    flaky: int | None  # in a pass/fail cell: the items that pass only sometimes
+
+
+def describe(sample: Sample) -> list[Repeats | None]:
+    """Per group. None in a run with no repeats."""
     outcome, grouping = sample.outcome, sample.grouping
-    if outcome.run is None:
-        return {}
-    group, part = split_groups(grouping.group[outcome.item], outcome.run, grouping.groups)
+    if outcome.repeat is None:
+        return [None] * grouping.groups
+    group, part = split_groups(grouping.group[outcome.owner], outcome.repeat, grouping.groups)
     each = np.arange(len(group))
-    alone = Buckets(len(each), each, each, each.astype(np.uint64), each)
-    tallied = tally(replace(outcome, item=part, run=None), each, len(each))
-    values = Evaluation(sample.formula, alone, tallied).value
+    tallied = tally(replace(outcome, owner=part, repeat=None), each, len(each))
+    values = evaluated(sample.formula, one_each(each, len(each)), tallied).value
     group, values = group[~np.isnan(values)], values[~np.isnan(values)]
-    runs = np.bincount(group, minlength=grouping.groups) * 1.0
-    deviation = values - (sum_by(group, values, grouping.groups) / runs)[group]
-    found = {
-        "runs": runs,
-        "run_spread": np.sqrt(sum_by(group, deviation**2, grouping.groups) / (runs - 1)),
-    }
-    if outcome.pass_fail:
-        hits = sum_by(outcome.item, outcome.numbers["total"], len(grouping.group))
-        flaky = (hits > 0) & (hits < outcome.scored(len(hits)))
-        found["flaky"] = sum_by(grouping.group, flaky, grouping.groups)
-    return found
+    number = sum_by(group, None, grouping.groups)
+    deviation = values - (sum_by(group, values, grouping.groups) / number)[group]
+    spread = np.sqrt(sum_by(group, deviation**2, grouping.groups) / (number - 1))
+    flaky = np.full(grouping.groups, np.nan)
+    if sample.pass_fail.any():
+        hits = sum_by(outcome.owner, outcome.numbers["total"], len(grouping.group))
+        sometimes = (hits > 0) & (hits < outcome.scored(len(hits)))
+        flaky[sample.pass_fail] = sum_by(grouping.group, sometimes, len(flaky))[sample.pass_fail]
+    return [
+        Repeats(int(repeats), deviates, None if items is None else int(items))
+        for repeats, deviates, items in by_group(number, spread, flaky)
+    ]
+
+
+def unequal(before: Outcome, after: Outcome, grouping: Grouping) -> Mask:
+    """Per group: whether some item was scored more often on one side."""
+    if before.repeat is None and after.repeat is None:
+        return np.zeros(grouping.groups, np.bool_)
+    items = len(grouping.group)
+    return sum_by(grouping.group, before.scored(items) != after.scored(items), grouping.groups) > 0
 
 
 def reshuffled(before: Outcome, after: Outcome, seed: int) -> Iterator[tuple[Outcome, ...]]:
-    """If the sides have unequal repeats: random ways to deal each item's runs out between them.
+    """For sides with unequal repeats: random ways to deal each item's repeats out between them.
 
-    Swapping the sides' means is then no valid test, because one run is noisier than the mean of
+    Swapping the sides' means is then no valid test, because one repeat is noisier than the mean of
     five. The real deal and these are exchangeable, so drawing among them is exact.
     """
-    if before.run is None and after.run is None:
-        return
-    kept = before.scored(0)
-    if np.array_equal(kept, after.scored(0)):
-        return
+    kept = before.scored()
     sides = [
-        side.in_item_order()
-        if side.run is not None
-        else replace(side, run=np.zeros(len(side.item), np.uint64)).in_item_order()
+        replace(side, repeat=np.zeros(len(side.owner), np.uint64)) if side.repeat is None else side
         for side in (before, after)
     ]
+    sides = [side.in_order() for side in sides]
     both = Outcome.concatenate(sides)
-    first = np.concatenate([starts(side.item, side.run) for side in sides if side.run is not None])
-    owner, run_of_entry = both.item[first], first.cumsum() - 1
-    both = Outcome(both.item, both.numbers, both.classes)
+    first = np.concatenate(
+        [starts(side.owner, side.repeat) for side in sides if side.repeat is not None]
+    )
+    owner, repeat_of_entry = both.owner[first], first.cumsum() - 1
+    both = Outcome(both.owner, both.numbers, both.classes)
     in_order = np.sort(owner)
     goes_before = position_within(in_order) < kept[in_order]
-    weights = [1 / side.scored(0)[both.item] for side in (before, after)]
+    weights = [1 / side.scored()[both.owner] for side in (before, after)]
     for deal in range(1, _ARRANGEMENTS):
         shuffle = digests.random_words(seed * _ARRANGEMENTS + deal, len(owner)) >> 44
         to_before = np.empty(len(owner), np.bool_)
         to_before[stable_order(owner << 20 | shuffle.view(np.intp))] = goes_before
-        old, new = weights[0] * to_before[run_of_entry], weights[1] * ~to_before[run_of_entry]
+        old, new = weights[0] * to_before[repeat_of_entry], weights[1] * ~to_before[repeat_of_entry]
         yield tuple(
             replace(both, numbers={k: v * w for k, v in both.numbers.items()}) for w in (old, new)
         )

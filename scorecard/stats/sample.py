@@ -1,114 +1,174 @@
-"""One metric's outcome, tallied over a grouping of the items."""
+"""One metric's outcome, tallied over a grouping."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scorecard.common.arrays import Array, Floats, Indices, Mask, starts
-from scorecard.items.model import Items, Outcome
+from scorecard.items.outcome import GRADED, Outcome
 from scorecard.metrics.forms import Fit, Formula, Totals, UndefinedError
-from scorecard.stats import intervals
-from scorecard.stats.evaluation import Evaluation
-from scorecard.tallies.bucketing import Buckets, tally
-
-# A large run's entry keeps a fitted metric as sums of influence values, which differ when pooled.
-POOLED_TOTAL = "pooled total"
+from scorecard.stats.evaluation import Evaluation, evaluated
+from scorecard.stats.intervals import Spread
+from scorecard.tallies.grouping import Grouping, Groupings
+from scorecard.tallies.population import Influence
 
 
-class Grouping:
-    """Items sorted into groups (cells, or capabilities) and the groups' buckets."""
-
-    def __init__(
-        self,
-        items: Items,
-        group: Indices,
-        buckets: Buckets,
-        pooled: bool = False,
-        finer: "Grouping | None" = None,
-    ) -> None:
-        """With `finer`, the members of the buckets are that grouping's buckets, and not items."""
-        self.group, self.groups, self.buckets = group, buckets.groups, buckets
-        self.pooled, self.finer, self.clustered = pooled, finer, items.unit is not None
-
-    def tally(self, outcome: Outcome) -> Outcome:
-        return self.add_up(outcome if self.finer is None else self.finer.tally(outcome))
-
-    def add_up(self, members: Outcome) -> Outcome:
-        """From an outcome over the buckets' own members."""
-        return tally(members, self.buckets.of_item, len(self.buckets))
-
-
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """One run's outcome for one metric, tallied."""
-
-    def __init__(
-        self, formula: Formula, grouping: Grouping, outcome: Outcome, finer: "Sample | None" = None
-    ) -> None:
-        self.formula, self.grouping, self.raw = formula, grouping, outcome
-        self.fits: list[Fit | str] = []  # per group: its fit, or why it has none
-        if POOLED_TOTAL in outcome.numbers:
-            total = outcome.numbers[POOLED_TOTAL if grouping.pooled else "total"]
-            outcome = replace(outcome, numbers={"total": total, "n": outcome.numbers["n"]})
-        elif formula.fit:
-            outcome, self.fits = _linearised(formula.fit, grouping, outcome)
-        self.outcome, buckets = outcome, grouping.buckets
-        self.finer: Sample | None = finer if grouping.finer and not formula.fit else None
-        self.deals: list[list[Outcome]] = []  # tallies of the runs dealt out anew, once compared
-        tallied = (
-            grouping.add_up(self.finer.evaluation.tallied)
-            if self.finer
-            else grouping.tally(outcome)
-        )
-        self.evaluation: Evaluation = Evaluation(formula, buckets, tallied)
-        self.value, self.totals = self.evaluation.value, self.evaluation.totals
-        self.resamples, self.occupied = self.evaluation.left_out(), self.evaluation.occupied()
-        if self.fits:
-            self.value = self.fitted("value")
-            # A lone positive has no influence to show, yet without it there is no value.
-            lone = self.occupied & (self.fitted("support") < 1.5)[buckets.group]
-            self.resamples[np.flatnonzero(lone)[starts(buckets.group[lone])]] = np.nan
-        # Independent pass/fail items have exact methods.
-        self.exact = outcome.pass_fail and outcome.run is None and not grouping.clustered
-
-    def fitted(self, name: str) -> Floats:
-        return np.array([getattr(fit, name, None) for fit in self.fits], np.float64)
+    formula: Formula
+    grouping: Grouping
+    raw: Outcome
+    outcome: Outcome  # what was tallied: for a fitted metric, influence values
+    evaluation: Evaluation
+    resamples: Floats  # per bucket: its group's value without it
+    occupied: Mask  # per bucket
+    # Per group:
+    value: Floats
+    fits: list[Fit | str]  # for a fitted metric: its fit, or why it has none
+    pass_fail: Mask  # whether each of its values is 0 or 1
+    repeated: Mask  # whether some item was scored more than once
 
     @property
-    def support(self) -> Floats | None:
+    def totals(self) -> Totals:
+        return self.evaluation.totals
+
+    @property
+    def exact(self) -> Mask:
+        """Per group: whether it has independent pass/fail items, which have exact methods."""
+        return self.pass_fail & ~self.repeated & (not self.grouping.clustered)
+
+    @property
+    def is_share(self) -> Mask:
+        """Per group: whether its figure is a share that is made of counts."""
         if self.formula.fit:
-            return None if self.formula.bounds != (0, 1) else self.fitted("support")
+            return np.full(self.grouping.groups, self.formula.bounds == (0, 1))
         if self.formula.support:
-            return self.formula.support(self.totals)
-        return self.totals["n"] if self.outcome.pass_fail and self.formula.is_mean else None
+            return np.full(self.grouping.groups, True)
+        return self.pass_fail & self.formula.is_mean
 
-    def floor(self, found: intervals.Spread) -> Floats:
-        """The fewest independent observations that the group can amount to."""
-        return found.units if self.grouping.clustered else self.totals["n"]
+    @property
+    def support(self) -> Floats:
+        """Per group: how many items a share is of. NaN for any other figure."""
+        if self.formula.fit:
+            support = _of_fits(self.fits, "support")
+        else:
+            support = (
+                self.formula.support(self.totals) if self.formula.support else self.totals["n"]
+            )
+        return np.where(self.is_share, support, np.nan)
 
-    def too_small(self, found: intervals.Spread) -> Mask:
-        return (found.units < 2) | (self.floor(found) < self.formula.fewest_units - 1e-9)
+    @property
+    def lean(self) -> Floats:
+        return _of_fits(self.fits, "lean")
+
+    def floor(self, spread: Spread) -> Floats:
+        """Per group: the fewest independent observations that it can amount to."""
+        return spread.units if self.grouping.clustered else self.totals["n"]
+
+    def too_small(self, spread: Spread) -> Mask:
+        return (spread.units < 2) | (self.floor(spread) < self.formula.fewest_units - 1e-9)
+
+
+class Samples(NamedTuple):
+    by_cell: Sample
+    pooled: Sample
+
+    @property
+    def pools_its_cells(self) -> bool:
+        """Whether the pooled tally is the sum of the cells' tallies."""
+        return self.pooled.grouping.finer is not None and not self.pooled.formula.fit
+
+
+def sample(
+    formula: Formula, groupings: Groupings, outcome: Outcome, stored: Influence | None = None
+) -> Samples:
+    """The outcome tallied by cell, and pooled. `stored` stands in where a ledger has no more."""
+    by_cell = _sample(formula, groupings.by_cell, outcome, stored, None)
+    adds_up = groupings.pooled.finer is not None and not formula.fit
+    finer = by_cell.evaluation.tallied if adds_up else None
+    return Samples(by_cell, _sample(formula, groupings.pooled, outcome, stored, finer))
+
+
+def _sample(
+    formula: Formula,
+    grouping: Grouping,
+    raw: Outcome,
+    stored: Influence | None,
+    finer_tally: Outcome | None,
+) -> Sample:
+    fits: list[Fit | str] = []
+    pass_fail = np.zeros(grouping.groups, np.bool_)
+    if formula.fit:
+        outcome, fits = linearised(formula.fit, grouping, raw)
+    else:
+        outcome = replace(raw, numbers={k: v for k, v in raw.numbers.items() if k != GRADED})
+        if raw.is_plain:
+            pass_fail = ~grouping.any_of(raw, raw.graded())
+    from_store = np.zeros(grouping.groups, np.bool_)
+    if stored is not None:
+        outcome, from_store = _with_stored(outcome, stored, grouping)
+
+    tallied = grouping.tally(outcome) if finer_tally is None else grouping.add_up(finer_tally)
+    evaluation = evaluated(formula, grouping.bucketing, tallied)
+    value, resamples, occupied = evaluation.value, evaluation.left_out(), evaluation.occupied()
+    if formula.fit:
+        value = np.where(from_store, value, _of_fits(fits, "value"))
+        # A lone positive has no influence to show, yet without it there is no value.
+        group = grouping.bucketing.group
+        lone = occupied & ((_of_fits(fits, "support") < 1.5) & ~from_store)[group]
+        resamples[np.flatnonzero(lone)[starts(group[lone])]] = np.nan
+    repeated = np.zeros(grouping.groups, np.bool_)
+    if outcome.repeat is not None:
+        repeated = grouping.any_of(outcome, outcome.repeats() > 1)
+    return Sample(
+        formula=formula,
+        grouping=grouping,
+        raw=raw,
+        outcome=outcome,
+        evaluation=evaluation,
+        resamples=resamples,
+        occupied=occupied,
+        value=value,
+        fits=fits,
+        pass_fail=pass_fail,
+        repeated=repeated,
+    )
+
+
+def _with_stored(outcome: Outcome, stored: Influence, grouping: Grouping) -> tuple[Outcome, Mask]:
+    """A group takes stored influence values if the items of one of its cells are gone."""
+    groups = {grouping.holding(cell) for cell in stored.cells} & grouping.index.keys()
+    from_store = np.zeros(grouping.groups, np.bool_)
+    from_store[[grouping.index[cell] for cell in groups]] = True
+    values = stored.pooled if grouping.pooled else stored.by_cell
+    parts = [
+        outcome.take(~from_store[grouping.group[outcome.owner]]),
+        values.take(from_store[grouping.group[values.owner]]),
+    ]
+    return Outcome.concatenate(parts), from_store
+
+
+def _of_fits(fits: list[Fit | str], name: str) -> Floats:
+    return np.array([getattr(fit, name, None) for fit in fits], np.float64)
 
 
 def entries_by_group(grouping: Grouping, outcome: Outcome) -> list[Indices]:
-    group = grouping.group[outcome.item].astype(np.uint16)
+    group = grouping.group[outcome.owner].astype(np.uint16)
     ends = np.bincount(group, minlength=grouping.groups).cumsum()
     return np.split(group.argsort(kind="stable"), ends[:-1])
 
 
 @np.errstate(all="ignore")
-def _linearised(
+def linearised(
     fit: Callable[[Totals], Fit], grouping: Grouping, outcome: Outcome
 ) -> tuple[Outcome, list[Fit | str]]:
     """Numbers whose mean is each group's value, and varies from sample to sample as it does."""
-    columns: dict[str, Array] = outcome.numbers | {
-        "item": outcome.item,
-        "weight": 1 / outcome.runs(),
-    }
-    total, fits = np.full(len(outcome.item), np.nan), list[Fit | str]()
+    extras: dict[str, Array] = {"item": outcome.owner, "weight": 1 / outcome.repeats()}
+    total, fits = np.full(len(outcome.owner), np.nan), list[Fit | str]()
     for entries in entries_by_group(grouping, outcome):
-        group = {name: values[entries] for name, values in columns.items()}
+        group = {name: values[entries] for name, values in (outcome.numbers | extras).items()}
         try:
             if not len(entries):
                 raise UndefinedError("no item is scored")
@@ -119,7 +179,8 @@ def _linearised(
         centre = (found.influence * group["weight"]).sum() / group["weight"].sum()
         total[entries] = found.influence + (found.value - centre)
         fits.append(replace(found, influence=total[:0]))
-    return Outcome(outcome.item, {"total": total, "n": outcome.numbers["n"]}, run=outcome.run), fits
+    numbers = {"total": total, "n": outcome.numbers["n"]}
+    return Outcome(outcome.owner, numbers, repeat=outcome.repeat), fits
 
 
 def by_group(*columns: Floats) -> list[list[Any]]:
@@ -129,6 +190,7 @@ def by_group(*columns: Floats) -> list[list[Any]]:
 
 
 def plain_number(number: float | None) -> float | None:
+    """A whole number as an int."""
     if number is None or not np.isfinite(number):
         return None
     return round(number) if abs(number - round(number)) < 1e-9 else float(number)

@@ -18,16 +18,18 @@ from scorecard.common.arrays import (
     starts,
     sum_by,
 )
-from scorecard.items.model import Outcome
+from scorecard.items.outcome import Outcome
 
 SLOTS = 1024
 _CROWDED = 640  # 1,000 units fill about this many slots
 
 
-@dataclass
-class Buckets:
+@dataclass(frozen=True, eq=False)
+class Bucketing:
+    """Which bucket each member goes into. Buckets are sorted by group."""
+
     groups: int
-    of_item: Indices
+    of_member: Indices
     # Per bucket:
     group: Indices
     key: Digests  # its unit's digest, or the ending that its units share
@@ -40,10 +42,10 @@ class Buckets:
         return sum_by(self.group, values, self.groups)
 
 
-def make_buckets(group: Indices, unit: Digests, groups: int) -> Buckets:
+def bucketed(group: Indices, unit: Digests, groups: int) -> Bucketing:
     address = group * SLOTS
     address += (unit & (SLOTS - 1)).view(np.intp)
-    used, of_item = compact(address, groups * SLOTS)
+    used, of_member = compact(address, groups * SLOTS)
     key = (used % SLOTS).astype(np.uint64)
     small = np.bincount(used // SLOTS, minlength=groups) <= _CROWDED
     if small.any():
@@ -57,16 +59,16 @@ def make_buckets(group: Indices, unit: Digests, groups: int) -> Buckets:
         leading = rows[starts(group[rows])]
         origin[group[leading]] = unit[leading] % SLOTS
         address[rows] = group[rows] * SLOTS + (origin[group[rows]] + rank) % SLOTS
-        used, of_item = compact(address, groups * SLOTS)
+        used, of_member = compact(address, groups * SLOTS)
         key = (used % SLOTS).astype(np.uint64)
-        key[of_item[rows]] = unit[rows]
-    return Buckets(groups, of_item, used // SLOTS, key, used % SLOTS)
+        key[of_member[rows]] = unit[rows]
+    return Bucketing(groups, of_member, used // SLOTS, key, used % SLOTS)
 
 
-def tally(outcome: Outcome, of_item: Indices, buckets: int) -> Outcome:
-    """An outcome whose items are buckets, with one entry per bucket and class."""
+def tally(outcome: Outcome, of_member: Indices, buckets: int) -> Outcome:
+    """An outcome whose owners are buckets, with one entry per bucket and class."""
     outcome = outcome.averaged()
-    address = of_item.take(outcome.item)
+    address = of_member.take(outcome.owner)
     if outcome.classes is None:
         numbers = {name: sum_by(address, v, buckets) for name, v in outcome.numbers.items()}
         return Outcome(np.arange(buckets), numbers)
@@ -86,12 +88,18 @@ def align(one: Outcome, other: Outcome, buckets: int) -> tuple[Outcome, Outcome]
     """Two tallies with the same entries, each filled out with zeros."""
 
     def widened(own: Outcome, rest: Outcome) -> Outcome:
-        zeros = {name: np.zeros(len(rest.item)) for name in rest.numbers}
-        padding = Outcome(rest.item, zeros, rest.classes)
+        zeros = {name: np.zeros(len(rest.owner)) for name in rest.numbers}
+        padding = Outcome(rest.owner, zeros, rest.classes)
         return tally(Outcome.concatenate([own, padding]), np.arange(buckets), buckets)
 
     if one.classes is None or other.classes is None:
         return one, other
-    if np.array_equal(one.item, other.item) and np.array_equal(one.classes, other.classes):
+    if np.array_equal(one.owner, other.owner) and np.array_equal(one.classes, other.classes):
         return one, other
     return widened(one, other), widened(other, one)
+
+
+def one_each(group: Indices, groups: int) -> Bucketing:
+    """Each member as a bucket of its own."""
+    each = np.arange(len(group))
+    return Bucketing(groups, each, group, each.astype(np.uint64), each)

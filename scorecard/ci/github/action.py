@@ -13,7 +13,8 @@ from scorecard.api.results import Result
 from scorecard.ci.github import comment, event
 from scorecard.common import digests
 from scorecard.common.errors import InputError
-from scorecard.reports import Document, View, escaping, failures, markdown, phrases
+from scorecard.reports import View, escaping, failures, markdown, numbers, phrases, streams
+from scorecard.reports.model import CheckReport
 
 MAX_SUMMARY_BYTES = 1 << 20
 MAX_ANNOTATIONS = 10
@@ -46,17 +47,15 @@ def main() -> int:
     outputs = {"artifact": f"scorecard-{gate}"}
     try:
         result = _check(advisory)
-        document = result.document
-        code = int(not document["passed"])
-        print(reports.render(document, "text", view), end="")
-        _annotate(document, level, in_repository.as_posix())
-        outputs |= {
-            "blocking": json.dumps(document["blocking"][:1000]),
-            "digest": document["digest"],
-        }
-        outputs["report"] = _save(result, view)
+        report = result.report
+        assert isinstance(report, CheckReport)
+        code = int(not report.passed)
+        streams.show(result.render("text", view))
+        _annotate(report, level, in_repository.as_posix())
+        outputs["blocking"] = json.dumps([cell.name for cell in report.decision.blocking[:1000]])
+        outputs |= {"digest": report.digest, "report": _save(result, view)}
         summary, short = (
-            lead + markdown.render_within(document, view, limit - len(lead.encode()) - 100)
+            lead + markdown.render_within(report, view, limit - len(lead.encode()) - 100)
             for limit in (MAX_SUMMARY_BYTES, comment.MAX_CHARACTERS)
         )
     except Exception as error:
@@ -96,17 +95,18 @@ def _save(result: Result, view: View) -> str:
     return str(folder)
 
 
-def _annotate(document: Document, level: str, config: str) -> None:
-    rows = [row for row in phrases.needing_attention(document) if row["blocks"]]
+def _annotate(report: CheckReport, level: str, config: str) -> None:
+    rows = [row for row in phrases.needing_attention(report) if row.finding.blocks]
     shown = rows if len(rows) <= MAX_ANNOTATIONS else rows[: MAX_ANNOTATIONS - 1]
     for row in shown:
-        faults = phrases.faulty_metrics(row)
+        faults = phrases.faulty_figures(row)
         lines = [
-            f"{name} {phrases.movement(metric)}: {metric['reason']}" for name, metric in faults
+            f"{each.metric} {numbers.movement(each.movement)}: {phrases.why(each)}"
+            for each in faults
         ]
-        places = " ".join(rule["from"] for rule in faults[0][1]["rules"].values())
+        places = " ".join(setting.place for setting in faults[0].judgement.limits.settings)
         line = re.findall(r", line (\d+)", places)[-1:]
-        title = escaping.plain(f"{row['name'][:200]}: {phrases.status(row)}")
+        title = escaping.plain(f"{row.cell.name[:200]}: {phrases.status(row.finding)}")
         _command(
             level,
             "\n".join(map(escaping.plain, lines)),
@@ -120,8 +120,8 @@ def _annotate(document: Document, level: str, config: str) -> None:
             f"{len(rows) - len(shown):,} more cells block. See the job summary.",
             title="scorecard",
         )
-    elif not rows and not document["passed"]:
-        _command(level, " ".join(phrases.headline(document)), title="scorecard")
+    elif not rows and not report.passed:
+        _command(level, " ".join(phrases.headline(report)), title="scorecard")
 
 
 def _command(name: str, message: str, **properties: str) -> None:
@@ -129,7 +129,7 @@ def _command(name: str, message: str, **properties: str) -> None:
         return re.sub(f"[%\r\n{special}]", lambda found: f"%{ord(found[0]):02X}", text)
 
     listed = ",".join(f"{key}={escaped(value, ':,')}" for key, value in properties.items())
-    print(f"::{name} {listed}::{escaped(message[:4000])}")
+    streams.show(f"::{name} {listed}::{escaped(message[:4000])}\n")
 
 
 def _append(variable: str, text: str) -> None:

@@ -6,33 +6,49 @@ import json
 from html import escape
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import scorecard
 from scorecard.common.errors import count
-from scorecard.reports import Document, View, history, phrases
+from scorecard.gate.verdicts import Verdict
+from scorecard.ledger.history import Trend
+from scorecard.pairing.baseline import FromEntry, FromFile
+from scorecard.reports import View, history, numbers, phrases, reasons
 from scorecard.reports.escaping import plain
+from scorecard.reports.model import (
+    CheckReport,
+    FigureReport,
+    JudgedFigure,
+    Report,
+    RulesReport,
+    ScoreReport,
+)
 from scorecard.reports.next_step import next_step
 from scorecard.reports.remarks import remarks
 
 _MOST_NOTES = 12
+Data = dict[str, Any]  # as page.js reads it
 
 
-def render(document: Document, view: View) -> str:
+def render(report: Report, view: View) -> str:
     template, style, script = (
         Path(__file__).with_name(f"page.{end}").read_text("utf-8") for end in ("html", "css", "js")
     )
-    judged = "passed" in document
-    word, sentence = (
-        phrases.headline(document) if judged else ("Scores", count(len(document["cells"]), "cell"))
+    if isinstance(report, CheckReport | RulesReport):
+        tone, (word, sentence) = "passed" if report.passed else "blocked", phrases.headline(report)
+    else:
+        tone, word, sentence = "plain", "Scores", count(len(report.cells), "cell")
+    baseline = ""
+    if isinstance(report, CheckReport) and report.baseline:
+        baseline = f"Baseline: {phrases.baseline(report.baseline)}"
+    data = json.dumps(
+        None if isinstance(report, RulesReport) else _data(report, view), separators=(",", ":")
     )
-    data = json.dumps(_data(document, view) if "cells" in document else None, separators=(",", ":"))
     return Template(template).substitute(
-        tone={True: "passed", False: "blocked", None: "plain"}[document.get("passed")],
+        tone=tone,
         word=word.capitalize(),
-        sentence=_text(sentence),
-        baseline=_text(
-            f"Baseline: {phrases.baseline(document)}" if document.get("baseline") else ""
-        ),
+        sentence=escape(plain(sentence)),
+        baseline=escape(plain(baseline)),
         style=style,
         script=script,
         style_hash=_hash(style),
@@ -41,112 +57,111 @@ def render(document: Document, view: View) -> str:
     )
 
 
-def _text(text: str) -> str:
-    return escape(plain(text))
-
-
 def _hash(source: str) -> str:
     return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
-def _data(document: Document, view: View) -> Document:
-    judged, trend = (
-        "passed" in document,
-        view.trend() if view.trend else {"entries": [], "figures": []},
-    )
-    past = {(figure["cell"], figure["metric"]): figure["values"] for figure in trend["figures"]}
-    # An optional cell that is empty shows in the grid, and needs no more said.
-    flagged = (
-        [r for r in phrases.needing_attention(document) if r["blocks"] or r["items"]]
-        if judged
-        else []
-    )
-    rank = {row["name"]: at for at, row in enumerate(flagged)}
+def _data(report: ScoreReport, view: View) -> Data:
+    trend = view.trend() if view.trend else Trend([], [])
+    past = {(course.cell, course.metric): course.values for course in trend.figures}
+    data: Data = {
+        "judged": False,
+        "marks": phrases.MARKS,
+        "counts": {},
+        "next": None,
+        "standing": [],
+        "notes": remarks(report)[:_MOST_NOTES],
+        "entries": trend.entries,
+        "provenance": _provenance(report),
+    }
+    rank = {}
+    if isinstance(report, CheckReport):
+        data |= {"judged": True, "counts": report.counts, "next": next_step(report, view)}
+        data["standing"] = _opening(report)
+        # An optional cell that is empty shows in the grid, and needs no more said.
+        flagged = [
+            r for r in phrases.needing_attention(report) if r.finding.blocks or r.scores.items
+        ]
+        rank = {row.cell: at for at, row in enumerate(flagged)}
+
     rows = sorted(
-        document["cells"] + document["pooled"],
+        (*report.cells, *report.pooled),
         key=lambda row: (
-            rank.get(row["name"], len(rank)),
-            not row["items"],
+            rank.get(row.cell, len(rank)),
+            not row.scores.items,
             phrases.worst_change(row),
         ),
     )
-    name, base = phrases.Names(document), document.get("base")
-    return {
-        "judged": judged,
-        "marks": phrases.MARKS,
-        "counts": document.get("counts", {}),
-        "next": next_step(document, view) if judged else None,
-        "standing": [
-            history.standing(base),
-            *(line for e in base["new_entries"] for line in history.lines(e)),
-        ]
-        if base
-        else [],
-        "notes": remarks(document)[:_MOST_NOTES],
-        "entries": trend["entries"],
-        "provenance": _provenance(document),
-        "rows": [
-            {"name": name(row), "domain": row.get("domain"), "capability": row["capability"]}
-            | {
-                "level": row["evidence"],
-                "why": row["evidence_reason"],
-                "items": row["items"],
-                "flagged": row["name"] in rank,
-            }
-            | {
-                "figures": [
-                    _figure(n, m, past.get((row["name"], n))) for n, m in row["metrics"].items()
-                ]
-            }
-            for row in rows
-        ],
-    }
+    name = phrases.namer(report)
+    data["rows"] = [
+        {
+            "name": name(row.cell),
+            "domain": row.cell.domain,
+            "capability": row.cell.capability,
+            "level": row.scores.evidence.level,
+            "why": reasons.of_level(row.scores.evidence),
+            "items": row.scores.items,
+            "flagged": row.cell in rank,
+            "figures": [
+                _figure(each, past.get((row.cell.name, each.metric))) for each in row.figures
+            ],
+        }
+        for row in rows
+    ]
+    return data
 
 
-def _figure(name: str, metric: Document, past: list[float | None] | None) -> Document:
-    places, verdict = phrases.places_of(metric), metric.get("verdict")
-    value = None if verdict == "no_evidence" else metric["value"]
-    figure = {
-        "metric": name,
-        "lower": metric["better"] == "lower",
-        "value": _short(value),
-        "shown": phrases.number(value, places),
-        "interval": phrases.interval(metric["low"], metric["high"], places)
-        if value is not None
-        else "",
-        "note": metric["caption"] or metric["note"],
+def _opening(report: CheckReport) -> list[str]:
+    """The lines that stand above the findings. The first is shown as their heading."""
+    lines = []
+    if report.standing:
+        lines.append(history.standing(report.standing))
+        lines += [line for entry in report.standing.new_entries for line in history.lines(entry)]
+    for title, losses in phrases.losses(report):
+        lines += [f"{title}:", *losses]
+    return list(filter(None, [*lines, phrases.sameness(report)]))
+
+
+def _figure(figure: FigureReport, past: list[float | None] | None) -> Data:
+    found: Data = {
+        "metric": figure.metric,
+        "lower": figure.better == "lower",
+        "value": _short(figure.evidenced_value),
+        "shown": phrases.value(figure),
+        "interval": "" if figure.evidenced_value is None else phrases.interval(figure),
+        "note": figure.estimate.caption or reasons.of_estimate(figure.estimate),
         "past": past and list(map(_short, past)),
     }
-    if metric.get("worst_domain") is not None:
-        figure["across"] = [
-            phrases.number(metric[key], places) for key in ("domain_mean", "worst_value")
+    if across := figure.across:
+        places = numbers.places_of(figure.movement)
+        found["across"] = [
+            numbers.number(each, places) for each in (across.mean, across.worst_value)
         ]
-        figure["worst"] = metric["worst_domain"]
-    if "verdict" in metric:
-        figure |= {
-            "verdict": verdict,
-            "blocks": metric["blocks"],
-            "moved": phrases.movement(metric),
-        }
-        figure |= {
-            "change": phrases.change(metric),
-            "limit": phrases.limit(metric),
-            "flips": phrases.flips(metric),
-        }
-        figure |= {
-            "reason": metric["reason"],
-            "noise": phrases.noise(metric),
-            "certainty": phrases.certainty(metric),
-        }
-        figure["detects"] = metric["detectable_drop"] and f"{metric['detectable_drop']:.2g}"
-        if metric["delta"] is not None:
-            figure["bar"] = [
-                _short(metric[key]) for key in ("delta", "delta_low", "delta_high", "max_drop")
-            ]
+        found["worst"] = across.worst_domain
+    if isinstance(figure, JudgedFigure):
+        found |= _judgement(figure)
     return {
         key: each
-        for key, each in figure.items()
+        for key, each in found.items()
         if each is not None and each != "" and each is not False
+    }
+
+
+def _judgement(figure: JudgedFigure) -> Data:
+    judgement, change = figure.judgement, figure.change
+    return {
+        "verdict": None if judgement.verdict == Verdict.UNGATED else judgement.verdict,
+        "blocks": judgement.blocks,
+        "moved": numbers.movement(figure.movement),
+        "change": numbers.change(figure.movement),
+        "limit": phrases.limit(figure),
+        "flips": phrases.flips(figure),
+        "reason": phrases.why(figure),
+        "noise": phrases.noise(figure),
+        "certainty": phrases.certainty(figure),
+        "detects": judgement.detectable and f"{judgement.detectable.drop:.2g}",
+        "bar": change
+        and list(map(_short, (change.delta, change.low, change.high, judgement.limit))),
     }
 
 
@@ -154,25 +169,16 @@ def _short(number: float | None) -> float | None:
     return None if number is None else float(f"{number:.4g}")
 
 
-def _provenance(document: Document) -> Document:
-    origin = document.get("baseline") or {}
-    facts = {
-        "Run digest": document["digest"],
-        "Seed": document["seed"],
-        "Baseline file": origin.get("file"),
-    }
-    facts |= {
-        "Baseline entry": origin.get("seq"),
-        "Entry hash": origin.get("hash"),
-        "Signed by": origin.get("signer"),
-    }
-    facts |= {
-        "Signed at": origin.get("time"),
-        "At commit": origin.get("commit"),
-        "Reason": origin.get("reason"),
-    }
-    if base := document.get("base"):
-        facts["Held against"] = f"{base['ref']} at {base['commit']}"
-    return {key: value for key, value in facts.items() if value is not None} | {
-        "scorecard": scorecard.__version__
-    }
+def _provenance(report: ScoreReport) -> Data:
+    facts: Data = {"Run digest": report.digest, "Seed": report.seed}
+    if isinstance(report, CheckReport):
+        origin = report.baseline
+        if isinstance(origin, FromFile):
+            facts["Baseline file"] = origin.file
+        elif isinstance(origin, FromEntry):
+            facts |= {"Baseline entry": origin.seq, "Entry hash": origin.hash}
+            facts |= {"Signed by": origin.signer, "Signed at": origin.time}
+            facts |= {"At commit": origin.commit, "Reason": origin.reason}
+        if report.standing:
+            facts["Held against"] = f"{report.standing.ref} at {report.standing.commit}"
+    return facts | {"scorecard": scorecard.__version__}

@@ -1,0 +1,74 @@
+"""The steps that several commands share: read and score a run, find its baseline, judge it."""
+
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+from scorecard import ci
+from scorecard.common import progress
+from scorecard.config.settings import Config, proof_seed
+from scorecard.gate.decision import Decision, decide
+from scorecard.gate.policy import policies
+from scorecard.ledger import base as bases
+from scorecard.ledger.store import Ledger
+from scorecard.pairing.baseline import Baseline
+from scorecard.pairing.comparing import Comparisons, compare_runs
+from scorecard.runs.loading import read_run
+from scorecard.scoring.scored import Scored, score_run
+
+Predictions = Any  # a file, folder or glob, or a pandas or Dask DataFrame
+BaseRef = str | Literal[False] | None
+
+
+class Judged(NamedTuple):
+    scored: Scored
+    baseline: Baseline
+    comparisons: Comparisons
+    decision: Decision
+
+
+def read_and_score(
+    predictions: Predictions,
+    config: Config,
+    private: bool,
+    keep: list[str] | None = None,
+    scheduler: str | None = None,
+) -> Scored:
+    seed = proof_seed()
+    run = read_run(predictions, config, private, keep, scheduler)
+    progress.report("Scoring")
+    return score_run(run, seed)
+
+
+def with_baseline(
+    predictions: Predictions,
+    ledger: Ledger,
+    keep: list[str] | None = None,
+    scheduler: str | None = None,
+) -> tuple[Scored, Baseline]:
+    """The run, and the ledger's latest entry. They load side by side."""
+    with ThreadPoolExecutor(1) as pool:
+        loading = pool.submit(ledger.baseline, ledger.latest)
+        scored = read_and_score(predictions, ledger.config, ledger.private, keep, scheduler)
+        return scored, loading.result()
+
+
+def judge(scored: Scored, baseline: Baseline, only: Collection[str] = ()) -> Judged:
+    progress.report("Comparing with the baseline")
+    comparisons = compare_runs(scored, baseline)
+    decision = decide(
+        scored.grid, comparisons, policies(scored.config, scored.grid, baseline), only
+    )
+    return Judged(scored, baseline, comparisons, decision)
+
+
+def trusted(ledger: Ledger, base: BaseRef) -> Ledger:
+    """The ledger, held against the git ref `base`. With None, against the CI job's, if it has one."""
+    if base is False:
+        return ledger
+    find_base = ci.base_finder() if base is None else partial(bases.named, ref=base)
+    if find_base is None:
+        return ledger
+    top = bases.repository(ledger)
+    return bases.hold_against(ledger, top, find_base(top))

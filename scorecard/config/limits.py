@@ -1,0 +1,45 @@
+"""What the threshold rules ask of one figure."""
+
+from typing import NamedTuple
+
+
+class Setting(NamedTuple):
+    key: str
+    value: float | str
+    place: str  # the file and line, or the entry, that set it
+
+
+class Limits(NamedTuple):
+    """Its fields are the keys of a threshold rule, which `schema.LIMITS` describes."""
+
+    max_drop: float | None = None
+    max_relative_drop: float | None = None
+    hard_drop: float | None = None
+    min_value: float | None = None
+    max_value: float | None = None
+    min_items: int = 1
+    min_evidence: str = "L0"
+    max_missing: float = 0.0
+    optional: bool = False
+    warn: bool = False
+    min_lost: int | None = None
+    min_z: float | None = None
+    significance: float | None = None
+    prove: bool = False
+    settings: tuple[Setting, ...] = ()  # those of the above that a rule gives
+
+    @property
+    def guarded(self) -> bool:
+        return any(guard is not None for guard in (self.min_lost, self.min_z, self.significance))
+
+    @property
+    def drop_places(self) -> tuple[str, ...]:
+        """Where the allowed drop is set."""
+        keys = ("max_drop", "max_relative_drop")
+        return tuple(sorted({each.place for each in self.settings if each.key in keys}))
+
+    def allowed_drop(self, baseline: float) -> float:
+        drops = [] if self.max_drop is None else [self.max_drop]
+        if self.max_relative_drop is not None:
+            drops.append(self.max_relative_drop * abs(baseline))
+        return min(drops, default=0.0)

@@ -1,0 +1,53 @@
+"""The hard limit: a drop so large that no guard may excuse it.
+
+The default follows from the baseline alone. So it is the same for every candidate, and making a
+run worse cannot bring it back under the limit.
+"""
+
+import math
+
+from scorecard.config.limits import Limits
+from scorecard.stats.changes import Change
+
+_LARGEST_OF_A_SHARE = 0.25
+_NEARLY_ALL = 0.9
+# A hard limit is never tighter than this many of the baseline's standard errors. Plain scores need
+# more than shares do, since a small sample understates the spread of skewed ones.
+_ERRORS_OF_A_SHARE, _ERRORS_OF_A_SCORE = 5, 10
+_FEWEST_RIGHT = 5
+
+
+def hard_limit(change: Change, error: float | None, limits: Limits, worse: int) -> float:
+    """`error` is the standard error of the baseline's figure."""
+    if limits.hard_drop is not None:
+        return limits.hard_drop
+    if change.scale.share_of:
+        good = 1 - change.baseline if worse > 0 else change.baseline
+        return _of_a_share(min(max(good, 0), 1), change.scale.share_of)
+    return _of_a_score(change, error or 0.0, worse)
+
+
+def _of_a_share(good: float, items: float) -> float:
+    """A quarter of the items or half of the right answers, unless chance alone could lose those."""
+    smoothed = (good * items + 1) / (items + 2)  # so that a perfect score is not taken as certain
+    noise = _ERRORS_OF_A_SHARE * math.sqrt(smoothed * (1 - smoothed) / items)
+    limit = max(min(_LARGEST_OF_A_SHARE, good / 2), noise)
+    # Losing nearly all is a collapse even in a small or a hard cell, given a few to lose.
+    enough = min(_FEWEST_RIGHT, max(2, 0.75 * items))
+    return min(limit, _NEARLY_ALL * good) if good * items >= enough - 1e-9 else limit
+
+
+def _of_a_score(change: Change, error: float, worse: int) -> float:
+    """Halving a score or doubling a cost, unless chance alone could do that."""
+    size, scale = abs(change.baseline), change.scale
+    large = size if worse > 0 else size / 2
+    if scale.up_to_one:
+        large = min(large, _LARGEST_OF_A_SHARE)
+    if not scale.never_negative:  # it may be near 0 by chance, and half of that is no measure
+        return max(large, _ERRORS_OF_A_SCORE * error)
+    # That a few large units differ from each other says nothing of how runs differ.
+    of_items = error * math.sqrt(change.units / max(change.shared, 1))
+    limit = max(large, _ERRORS_OF_A_SCORE * of_items)
+    # Five equal scores among many zeros are the root of five standard errors above 0.
+    clear_of_zero = size >= math.sqrt(_FEWEST_RIGHT) * of_items
+    return min(limit, _NEARLY_ALL * size) if worse < 0 and clear_of_zero else limit

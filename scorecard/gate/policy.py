@@ -1,0 +1,49 @@
+"""One config's say on the grid."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from scorecard.common.cells import Cell
+from scorecard.config.limits import Limits
+from scorecard.config.rules import Rules
+from scorecard.config.settings import Config
+from scorecard.pairing.baseline import Baseline, FromEntry
+from scorecard.scoring.grid import Grid
+
+
+class Policy(NamedTuple):
+    rules: Rules
+    declared: frozenset[Cell]
+    former: Mapping[Cell, Cell]  # a renamed cell's name in this config
+    signed: bool
+
+    def limits(self, cell: Cell, metric: str) -> Limits | None:
+        """None where this config does not have the metric, or leaves a pooled figure ungated."""
+        cell = self.former.get(cell, cell)
+        definition = self.rules.config.metrics(cell.capability).get(metric)
+        if definition is None:
+            return None
+        if definition.get("pooled_only"):
+            gated = cell.pooled
+        else:
+            gated = not cell.pooled or bool(self.rules.selecting(cell, [metric]))
+        return self.rules.limits(cell, metric) if gated else None
+
+    def requires(self, cell: Cell) -> bool:
+        """Whether the cell must have evidence."""
+        # A pooled figure is gated only on request, which is as good as declaring it.
+        return cell.pooled or self.former.get(cell, cell) in self.declared
+
+
+def policies(config: Config, grid: Grid, baseline: Baseline) -> list[Policy]:
+    """The run's own rules, and those that came with the baseline."""
+    present = {cell for cell, scores in grid.cells.items() if scores.items and not cell.pooled}
+
+    def policy(config: Config, former: Mapping[Cell, Cell], signed: bool) -> Policy:
+        declared = config.declared({former.get(cell, cell) for cell in present})
+        return Policy(Rules(config, "thresholds"), frozenset(declared), former, signed)
+
+    own = policy(config, {}, signed=False)
+    if baseline.config.digest == config.digest and not baseline.former:
+        return [own]  # the same rules twice would give the same verdicts
+    return [own, policy(baseline.config, baseline.former, isinstance(baseline.origin, FromEntry))]

@@ -1,0 +1,86 @@
+"""Binds the config to a table's header."""
+
+from typing import Any
+
+import numpy as np
+
+from scorecard.common.arrays import text_array
+from scorecard.common.errors import InputError
+from scorecard.config.schema import COLUMNS, as_list
+from scorecard.config.settings import Config, Definition
+from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
+from scorecard.metrics.registry import KINDS, ROLES
+from scorecard.metrics.rows import MissingColumnError, Rows
+from scorecard.reading.source import Source, column_key
+from scorecard.reading.table import Batch, Table
+
+_IDENTITY = ("id", "domain", "capability", "label", "unit", "run", "synthetic")
+_BOUND_WHEN_NAMED = ("unit", "run")
+
+
+def bind(config: Config, table: Table) -> Plan:
+    """Raises InputError if the table lacks a column that the config needs."""
+    named = dict(config.columns)
+    file_is_run = named.get("run") == "file" and not table.has("file")
+    if file_is_run:
+        del named["run"]
+    elif implied := [log.run_column for log in table.logs if log.run_column]:
+        named = {"run": implied[0]} | named
+    for role, columns in named.items():
+        for column in as_list(columns):
+            table.require(column, f"It is named as {role} in {config.place('data', 'columns')}.")
+
+    several = named.get("domain", ["domain"] if table.has("domain") else [])
+    if domains := sorted(set(map(column_key, as_list(several)))):
+        named["domain"] = ", ".join(domains)
+    roles = {
+        role: column_key(named.get(role, role))
+        for role in _IDENTITY
+        if role in named or (role not in _BOUND_WHEN_NAMED and table.has(role))
+    }
+    if "run" in config.columns:
+        table.require(roles.get("id", "id"), "Repeats of an item are recognised by its id.")
+
+    bound: dict[str | None, dict[str, Metric] | InputError] = {}
+    for capability in [None, *config.capabilities]:
+        try:
+            bound[capability] = {
+                name: _bind_metric(name, settings, named, config, table)
+                for name, settings in config.metrics(capability or "").items()
+            }
+        except InputError as error:
+            bound[capability] = error
+    failures = [error for error in bound.values() if isinstance(error, InputError)]
+    if len(failures) == len(bound):
+        raise failures[0]
+    return Plan(config, table, named, domains, roles, file_is_run, bound)
+
+
+def _bind_metric(
+    name: str, settings: Definition, named: dict[str, Any], config: Config, table: Table
+) -> Metric:
+    """Runs the metric on no rows, to learn which columns it reads."""
+    own = {role: settings[role] for role in ROLES if role in settings}
+    for role, column in own.items():
+        table.require(column, f'The metric "{name}" names it as {role}.')
+    roles = named | own
+    # A `correct` column is the model's own claim, and says nothing about other columns.
+    if "labels" in config.data or ("correct" not in own and {"label", "prediction"} & set(own)):
+        roles["correct"] = ""
+
+    empty = {key: text_array([]) for key in map(column_key, table.header) if key}
+    rows, kind = Rows(Batch(Source(), empty, np.arange(0)), roles, own), KINDS[settings["kind"]]
+    try:
+        wanted_rows(settings, rows)
+        formula = evaluate(kind, settings, rows).formula
+    except MissingColumnError as missing:
+        role = missing.args[0]
+        needs = f'The metric "{name}" needs it'
+        if settings["kind"] == "accuracy":
+            needs += " or a column of true and false named correct"
+        how = f"data: {{columns: {{{role}: YOURS}}}}" if role in COLUMNS else "its settings"
+        table.require(
+            roles.get(role, role), f"{needs}. Name your column in {config.name}, in {how}."
+        )
+        raise
+    return Metric(kind, settings, roles, {role: rows.key(role) for role in rows.read}, formula)

@@ -1,0 +1,173 @@
+"""Measures one batch of rows, in whole-column operations."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from scorecard.common import digests
+from scorecard.common.arrays import Array, Digests, Indices, Mask
+from scorecard.common.cells import Cell
+from scorecard.items.model import MeasuredRows
+from scorecard.items.outcome import Outcome
+from scorecard.items.placing import Placing, place
+from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
+from scorecard.items.remarks import Counts, Noticed, Remarks, counted
+from scorecard.metrics.forms import Terms
+from scorecard.metrics.rows import Rows
+from scorecard.reading import values
+from scorecard.reading.table import Batch
+
+_ROW_BITS = 40  # of an address; the bits above them number the source
+
+
+class Measured(NamedTuple):
+    batch: Batch  # in which a row with several domains is now repeated
+    rows: MeasuredRows
+    remarks: Remarks
+
+
+def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
+    """Raises InputError for a value that its role or metric cannot take."""
+    placing, given = place(Rows(batch, plan.roles), plan), len(batch)
+    if placing.row is not None:
+        batch = batch.take(placing.row)
+    rows = Rows(batch, plan.roles)
+    label = rows.classes("label") if "label" in plan.roles else None
+    item_id, unit, repeat = (_identifiers(rows, role, plan) for role in ("id", "unit", "run"))
+    if plan.file_is_run:
+        repeat = np.full(len(rows), digests.of_text(str(source_number)))
+
+    counts = _leaks(plan, placing, {"id": item_id, "unit": unit})
+    content = digests.of_names(cell.name for cell in placing.cells)[placing.cell]
+    for part in (item_id, label, unit, repeat):
+        if part is not None:
+            content = digests.mix(content) ^ part
+    if "synthetic" in plan.roles:
+        synthetic = rows.flags("synthetic") == 1
+        counts.update(counted(placing, np.flatnonzero(synthetic), Noticed.SYNTHETIC))
+        content += synthetic
+
+    outcomes, unread = {}, np.ones(len(placing.cells), np.bool_)
+    for metric, in_cells in _metrics_in(placing.cells, plan):
+        if metric.is_logged_by(batch.source):
+            unread &= ~in_cells
+        else:  # Tasks in one run have different scores. One that a task never had is not blank.
+            counts.update(counted(placing, np.arange(len(rows)), Noticed.NOT_LOGGED, metric.key))
+            in_cells = np.zeros_like(in_cells)
+        outcome, noticed = _outcome(metric, rows, in_cells[placing.cell], placing, content)
+        outcomes[metric.key] = outcome if repeat is None else _with_repeats(outcome, repeat)
+        counts.update(noticed)
+    if unread.any():
+        counts.update(counted(placing, np.flatnonzero(unread[placing.cell]), Noticed.UNREAD))
+
+    measured = MeasuredRows(
+        cells=placing.cells,
+        cell=placing.cell,
+        copy=placing.copy,
+        outcomes=outcomes,
+        # With no ids, its content is all that tells a row from another.
+        id=content if item_id is None else item_id,
+        label=label,
+        unit=unit,
+        repeat=repeat,
+        address=batch.row + (source_number << _ROW_BITS),
+    )
+    return Measured(batch, measured, Remarks(int(digests.mix(content).sum()), given, counts))
+
+
+def place_of(plan: Plan, address: int) -> str:
+    """A row's file and line, for an error message."""
+    source, row = divmod(address, 1 << _ROW_BITS)
+    return plan.table.sources[source].place(row)
+
+
+def _identifiers(rows: Rows, role: str, plan: Plan) -> Digests | None:
+    if role not in plan.roles:
+        return None
+    found = rows.convert(role, values.ids)
+    rows.refuse(role, found == digests.BLANK, f"is blank. Give every row its {role}")
+    return found
+
+
+def _leaks(plan: Plan, placing: Placing, identifiers: dict[str, Digests | None]) -> Counts:
+    counts = Counts()
+    for path, manifest in plan.manifests.items():
+        seen = np.zeros(len(placing.cell), np.bool_)
+        for role, trained in manifest.items():
+            if (own := identifiers[role]) is not None:
+                seen |= trained.take(trained.searchsorted(own), mode="clip") == own
+        counts.update(counted(placing, np.flatnonzero(seen), Noticed.LEAKED, path))
+    return counts
+
+
+def _metrics_in(cells: list[Cell], plan: Plan) -> list[tuple[Metric, Mask]]:
+    """Each metric once, in the order of their keys, with the cells that have it."""
+    metrics: dict[str, Metric] = {}
+    capabilities: dict[str, set[str]] = {}
+    for capability in sorted({cell.capability for cell in cells}):
+        for metric in plan.metrics(capability).values():
+            metrics.setdefault(metric.key, metric)
+            capabilities.setdefault(metric.key, set()).add(capability)
+    return [
+        (metrics[key], np.array([cell.capability in capabilities[key] for cell in cells]))
+        for key in sorted(metrics)
+    ]
+
+
+def _outcome(
+    metric: Metric, rows: Rows, using: Mask, placing: Placing, content: Digests
+) -> tuple[Outcome, Counts]:
+    """Also stirs what the metric read into `content`."""
+
+    def narrow(rows: Rows, row: Indices, kept: Mask) -> tuple[Rows, Indices]:
+        if kept.all():
+            return rows, row
+        return Rows(rows.batch.take(np.flatnonzero(kept)), rows.roles, rows.own), row[kept]
+
+    rows, row = narrow(rows.with_roles(metric.roles, metric.settings), np.arange(len(rows)), using)
+    rows, row = narrow(rows, row, wanted_rows(metric.settings, rows))
+    outcome = _entries(evaluate(metric.kind, metric.settings, rows), len(rows))
+    if "label" in metric.settings and "label" in metric.columns:
+        outcome = replace(outcome, label=rows.classes("label")[outcome.owner])
+
+    every_row = len(row) == len(content)
+    chosen = slice(None) if every_row else row
+    for _, read in sorted(rows.read.items()):
+        content[chosen] = digests.mix(content[chosen]) ^ read
+    scored = np.zeros(len(rows), np.bool_)
+    scored[outcome.owner] = True
+    counts = counted(placing, row[~scored], Noticed.UNSCORED, metric.key)
+    if "prediction" in rows.read:
+        blank = scored & (rows.read["prediction"] == digests.BLANK)
+        counts.update(counted(placing, row[blank], Noticed.BLANK, metric.key))
+    return outcome if every_row else outcome.moved(row), counts
+
+
+def _with_repeats(outcome: Outcome, repeat: Digests) -> Outcome:
+    return replace(outcome, repeat=repeat[outcome.owner])
+
+
+def _entries(terms: Terms, rows: int) -> Outcome:
+    row = np.arange(rows) if terms.row is None else terms.row
+    named = {name: np.asarray(numbers) for name, numbers in terms.numbers.items()}
+    outcome = Outcome(row, named, terms.classes, aside=terms.aside)
+    blank = np.zeros(len(row), np.bool_)
+    for numbers in outcome.numbers.values():
+        if numbers.dtype.kind == "f":
+            blank |= ~np.isfinite(numbers)
+    if blank.any():
+        outcome = outcome.take(~np.isin(row, row[blank]))
+    entry = np.arange(len(outcome.owner))
+    first = np.empty(rows, np.intp)
+    first[outcome.owner[::-1]] = entry[::-1]
+    compact = {name: _compactly(numbers) for name, numbers in outcome.numbers.items()}
+    return replace(outcome, numbers=compact | {"n": first[outcome.owner] == entry})
+
+
+def _compactly(numbers: Array) -> Array:
+    """Zeros and ones take a byte each."""
+    if numbers.dtype == np.bool_:
+        return numbers
+    passed = numbers == 1
+    return passed if (numbers == passed).all() else numbers.astype(np.float64, copy=False)

@@ -1,0 +1,53 @@
+"""What is noticed in rows beside their numbers."""
+
+from collections import Counter
+from collections.abc import Iterable
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from scorecard.common.arrays import Indices
+from scorecard.common.cells import Cell
+from scorecard.items.placing import Placing
+
+
+class Noticed(Enum):
+    UNSCORED = auto()  # by a metric, for a blank label or number
+    BLANK = auto()  # scored by a metric, with a blank prediction
+    NOT_LOGGED = auto()  # from a log that has no column for a metric
+    UNREAD = auto()  # from a log that has no column for any metric
+    LEAKED = auto()  # listed in a training manifest
+    SYNTHETIC = auto()
+
+
+# By what was noticed, the metric's key or the manifest's path if it concerns one, and the cell.
+Counts = Counter[tuple[Noticed, str, Cell]]
+
+
+class Remarks(NamedTuple):
+    content: int  # a sum of row digests, so order plays no part
+    rows: int
+    counts: Counts
+
+    def rows_in(self, cell: Cell, noticed: Noticed, subject: str = "") -> int:
+        return self.counts[noticed, subject, cell]
+
+
+def counted(placing: Placing, rows: Indices, noticed: Noticed, subject: str = "") -> Counts:
+    """Counts the rows in their cells, and each item once in its pooled figure."""
+    counts = Counts()
+    for index, number in zip(*np.unique_counts(placing.cell[rows]), strict=True):
+        counts[noticed, subject, placing.cells[index]] = int(number)
+    once = rows[~placing.copy[rows]]
+    for index, number in zip(*np.unique_counts(placing.cell[once]), strict=True):
+        counts[noticed, subject, placing.cells[index].pooled_figure] += int(number)
+    return counts
+
+
+def added_up(parts: Iterable[Remarks]) -> Remarks:
+    content, rows, counts = 0, 0, Counts()
+    for part in parts:
+        content, rows = (content + part.content) % 2**64, rows + part.rows
+        counts.update(part.counts)
+    return Remarks(content, rows, counts)

@@ -1,0 +1,74 @@
+"""Why two runs' figures cannot be compared."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from scorecard.items.evidence import Evidence
+from scorecard.items.plan import Setup
+
+
+class Mismatch(Enum):
+    METRIC_REMOVED = auto()
+    LABELS_FILE_ADDED = auto()
+    LABELS_FILE_REMOVED = auto()
+    OTHER_ITEMS = auto()  # in runs that cannot be paired
+    REPEATS_AND_BUCKETS = auto()  # one run has repeats, and the other has the cell folded
+
+
+class Subject(Enum):
+    DEFINITION = auto()
+    PROTOCOL = auto()
+    COLUMNS = auto()
+
+
+class Difference(NamedTuple):
+    path: str
+    old: Any
+    new: Any
+
+
+class Changed(NamedTuple):
+    """Something that says how the figure is measured."""
+
+    subject: Subject
+    differences: tuple[Difference, ...]
+
+
+class LevelFell(NamedTuple):
+    old: str
+    new: Evidence
+
+
+class OtherSize(NamedTuple):
+    """Of runs that cannot be paired, in scored items."""
+
+    old: int
+    new: int
+
+
+Obstacle = Mismatch | Changed | LevelFell | OtherSize
+
+
+def between_setups(old: Setup, new: Setup) -> list[Obstacle]:
+    found: list[Obstacle] = []
+    if old.labels != new.labels:
+        found.append(Mismatch.LABELS_FILE_ADDED if new.labels else Mismatch.LABELS_FILE_REMOVED)
+    # A task that only one run has is a new or a vanished cell, and changes nothing for the others.
+    shared = old.tasks.keys() & new.tasks.keys()
+    old_tasks, new_tasks = ({task: setup.tasks[task] for task in shared} for setup in (old, new))
+    found += changed(Subject.PROTOCOL, old.protocol, new.protocol)
+    found += changed(Subject.PROTOCOL, old_tasks, new_tasks)
+    return found + changed(Subject.COLUMNS, old.columns, new.columns)
+
+
+def changed(subject: Subject, old: dict[str, Any], new: dict[str, Any]) -> list[Obstacle]:
+    return [] if old == new else [Changed(subject, tuple(_differences(old, new, "")))]
+
+
+def _differences(old: Any, new: Any, path: str) -> Iterator[Difference]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old | new):
+            yield from _differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+    elif old != new:
+        yield Difference(path, old, new)

@@ -1,0 +1,176 @@
+"""Reasons in words. They are not yet escaped."""
+
+from typing import Any, assert_never
+
+from scorecard.common.errors import count, listing
+from scorecard.gate import verdicts
+from scorecard.gate.acceptance import Loss
+from scorecard.gate.verdicts import Finding, Plain, Reason
+from scorecard.items.evidence import Evidence, Lowered
+from scorecard.ledger.history import AcceptedLoss
+from scorecard.pairing import obstacles
+from scorecard.pairing.obstacles import Mismatch, Subject
+from scorecard.pairing.partners import Cause
+from scorecard.reports.model import movement_of
+from scorecard.scoring import shortfalls
+from scorecard.stats.estimates import Estimate, NoInterval
+
+_FIXED: dict[Plain | Mismatch, str] = {
+    Plain.WITHIN_LIMITS: "",
+    Plain.NO_RULE: "",
+    Plain.NOT_IN_BASELINE: "not in the baseline",
+    Plain.NOT_IN_ANCHOR: "the figure cannot be found",
+    Plain.UNDEFINED_ON_SHARED_ITEMS: "it is undefined on the items that both runs share",
+    Plain.NO_INTERVAL_TO_PROVE: "its change has no interval to prove it with",
+    Mismatch.METRIC_REMOVED: "the metric was removed",
+    Mismatch.LABELS_FILE_ADDED: "data.labels was added",
+    Mismatch.LABELS_FILE_REMOVED: "data.labels was removed",
+    Mismatch.OTHER_ITEMS: "unpaired runs whose items or labels differ",
+    Mismatch.REPEATS_AND_BUCKETS: "one run has repeats, and the other has this cell as buckets",
+}
+_SUBJECTS = {
+    Subject.DEFINITION: "its definition",
+    Subject.PROTOCOL: "the protocol",
+    Subject.COLUMNS: "a role's column",
+}
+_CAUSES = {
+    Cause.ABSENT: "absent",
+    Cause.RELABELLED: "relabelled",
+    Cause.UNSCORED: "unscored",
+    Cause.REPEATS_ABSENT: "items' worth of repeats absent",
+    Cause.BUCKET_CHANGED: "in buckets whose items were added to, removed or relabelled",
+}
+
+
+def of_finding(finding: Finding) -> str:
+    """Empty for a pass."""
+    text = _of_reason(finding.reason)
+    return f"{text} (signed rule)" if finding.signed and text else text
+
+
+def of_loss(loss: Loss) -> AcceptedLoss:
+    """As an entry stores it."""
+    reason, moved = of_finding(loss.finding), movement_of(loss.case)
+    if loss.anchor and loss.finding.verdict == verdicts.Verdict.REGRESSED:
+        reason += f", in small steps since entry {loss.anchor}"
+    elif loss.anchor:
+        reason = f"it cannot be compared with its anchor, entry {loss.anchor}: {reason}"
+    return AcceptedLoss(
+        cell=loss.cell.name,
+        metric=loss.metric,
+        verdict=loss.finding.verdict.value,
+        baseline=moved.baseline,
+        value=moved.value,
+        delta=moved.delta,
+        reason=reason,
+        anchor=loss.anchor,
+        ends_checks=loss.ends_checks,
+    )
+
+
+def of_level(evidence: Evidence) -> str | None:
+    """Why it is lower than declared."""
+    match evidence.lowered:
+        case Lowered.NO_IDS:
+            return "leakage cannot be ruled out with no id column"
+        case Lowered.LEAKED:
+            return f"the training manifest overlaps {count(evidence.leaked_rows, 'row')}"
+        case Lowered.SYNTHETIC:
+            return "some rows are synthetic"
+        case None:
+            return None
+
+
+def of_estimate(estimate: Estimate) -> str | None:
+    """Why its value or its interval is absent."""
+    if estimate.value is None:
+        return estimate.undefined or "no item is scored"
+    match estimate.no_interval:
+        case NoInterval.NOT_STATED:
+            return "no interval is reported"
+        case NoInterval.ONE_UNIT:
+            return "no interval from a single unit"
+        case NoInterval.UNDEFINED_RESAMPLES:
+            undefined = estimate.undefined_resamples
+            return f"no interval: undefined in {undefined} of {estimate.units} resamples"
+        case NoInterval.TOO_FEW_UNITS:
+            return f"no interval: it takes {estimate.fewest_units:,} independent units"
+        case NoInterval.NO_VARIANCE:
+            return "no interval: nothing varies"
+        case None:
+            return None
+
+
+def _of_reason(reason: Reason) -> str:
+    match reason:
+        case Plain() | Mismatch():
+            return _FIXED[reason]
+        case shortfalls.BelowLevel(evidence, needed):
+            why = f" ({of_level(evidence)})" if evidence.lowered else ""
+            return f"level {evidence.level}{why}, but min_evidence is {needed}"
+        case shortfalls.Undefined(why):
+            return f"undefined: {why}"
+        case shortfalls.TooFewItems(items=0):
+            return "no items"
+        case shortfalls.TooFewItems(scored=0):
+            return "no item is scored"
+        case shortfalls.TooFewItems(_, scored, fewest):
+            return f"{scored:,} scored, but min_items is {fewest:,}"
+        case obstacles.Changed(subject, differences):
+            shown = [f"{path} {_setting(old)} → {_setting(new)}" for path, old, new in differences]
+            return f"{_SUBJECTS[subject]} changed: {listing(shown, 3)}"
+        case obstacles.LevelFell(old_level, evidence):
+            why = f": {of_level(evidence)}" if evidence.lowered else ""
+            return f"the evidence level fell from {old_level} to {evidence.level}{why}"
+        case obstacles.OtherSize(old_size, new_size):
+            return f"unpaired runs of {old_size:,} and {new_size:,} scored items"
+        case verdicts.Unread(rows):
+            return f"no metric reads {count(rows, 'row')} here"
+        case verdicts.ItemsMissing(missing, total):
+            causes = ", ".join(f"{items:,} {_CAUSES[cause]}" for cause, items in missing.items())
+            return f"of the baseline's {total:,} scored items: {causes}"
+        case verdicts.PastBound(value, bound, on_shared_items):
+            side = "below its min_value" if value < bound else "above its max_value"
+            where = " on the baseline's items" if on_shared_items else ""
+            found, allowed = _distinctly(value, bound)
+            return f"{found}{where} is {side} of {allowed}"
+        case verdicts.PastLimit(drop, limit):
+            return "worse by {}, past its limit of {}".format(*_distinctly(drop, limit))
+        case verdicts.Excused(past, guard):
+            return f"{_of_reason(past)}, but {_of_guard(guard)}"
+        case verdicts.Collapsed(drop, hard_limit):
+            found, allowed = _distinctly(drop, float(f"{hard_limit:.3g}"))
+            return f"worse by {found}, past its hard_drop of {allowed}, which no guard excuses"
+        case verdicts.CannotLoseEnough(items, min_lost):
+            return f"{count(items, 'item')} cannot meet min_lost {min_lost:,}"
+        case verdicts.TooFewUnits(units, fewest, significance, checks):
+            return (
+                f"{count(units, 'independent unit')}, but significance {significance:g} over "
+                f"{count(checks, 'check')} needs {fewest}"
+            )
+        case verdicts.MayBePastLimit(worst, limit):
+            return "it may be worse by up to {}, past its limit of {}".format(
+                *_distinctly(worst, limit)
+            )
+        case _:
+            assert_never(reason)
+
+
+def _of_guard(guard: verdicts.UnmetGuard) -> str:
+    match guard:
+        case verdicts.FewLost(lost, min_lost):
+            return f"{lost:,.4g} lost is under min_lost {min_lost:,}"
+        case verdicts.LowZ(z, min_z):
+            return f"z {z:.4g} is under min_z {min_z:g}"
+        case verdicts.HighP(adjusted, significance):
+            return f"the adjusted p of {adjusted:.3g} is over significance {significance:g}"
+
+
+def _setting(value: Any) -> str:
+    return "none" if value is None else str(value)
+
+
+def _distinctly(one: float, other: float) -> tuple[str, str]:
+    """With as many digits as it takes to tell them apart."""
+    digits = next((n for n in range(3, 17) if f"{one:.{n}g}" != f"{other:.{n}g}"), 3)
+    return f"{float(f'{one:.{digits}g}'):.15g}", f"{other:.15g}" if digits > 6 else f"{other:g}"

@@ -1,0 +1,18 @@
+"""One evaluation, as it was read."""
+
+from typing import NamedTuple
+
+from scorecard.common.cells import Cell
+from scorecard.items.evidence import Evidence
+from scorecard.items.plan import Plan
+from scorecard.items.remarks import Remarks
+from scorecard.reading.source import Columns
+from scorecard.tallies.population import Population
+
+
+class Run(NamedTuple):
+    plan: Plan
+    population: Population
+    evidence: dict[Cell, Evidence]
+    remarks: Remarks
+    kept: list[Columns]  # the rows as they were read, if asked for; `Items.origin` points into them
