@@ -15,6 +15,7 @@ from scorecard.ledger.keys import new_key
 # The tests run in several processes, in which OpenBLAS's own threads would only fight.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=400)
 settings.load_profile("seeded")
 
 
@@ -128,6 +129,13 @@ def project(tmp_path, monkeypatch, capsys):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return Project(folder, capsys)
+
+
+@pytest.fixture
+def folding_early(monkeypatch):
+    """Cells of over 500 items are folded."""
+    monkeypatch.setattr("scorecard.runs.scan.MAX_ROWS", 1000)
+    monkeypatch.setattr("scorecard.tallies.folding.SMALL_CELL", 500)
 
 
 @pytest.fixture

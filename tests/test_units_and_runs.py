@@ -113,4 +113,4 @@ def test_unequal_repeats_give_uniform_p_values(metric, old, new):
 
     config = {"data": {"columns": {"run": "seed"}}, "metrics": [metric]}
     p = scorecard.check(run(new), against=run(old), config=config).to_frame()["p"]
-    assert 0.01 < (p <= 0.05).mean() < 0.07
+    assert 0.01 < (p <= 0.05).mean() < 0.08  # 5% and about three standard errors

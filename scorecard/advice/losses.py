@@ -28,7 +28,7 @@ class Subject(NamedTuple):
 
 class Losses(NamedTuple):
     run: Run
-    items: Items  # of the cells that are not folded
+    items: Items  # that the baseline has too, in the cells that are not folded
     origin: Indices  # per item: its row among those that the run kept
     subjects: dict[Cell, Subject]
     loss: Floats  # per item; NaN if it was not compared
@@ -50,25 +50,24 @@ class Losses(NamedTuple):
 
 def item_losses(run: Run, pairing: Pairing, decision: Decision) -> Losses:
     items = pairing.population.items
-    subjects = {
-        cell: found for cell in items.cells if (found := _subject(run, pairing, decision, cell))
-    }
+    subjects = {cell: found for cell in items.cells if (found := _subject(run, decision, cell))}
     loss = np.full(len(items), np.nan)
     for metric in {each.metric.key: each.metric for each in subjects.values()}.values():
-        paired = pairing.metrics[metric.key]
-        worsening = metric.worse * effects.by_item(paired.before, paired.after)[: len(items)]
+        samples = pairing.metrics[metric.key].by_cell
+        assert samples is not None
+        worsening = metric.worse * effects.by_item(*samples)[: len(items)]
         cells = {cell for cell, each in subjects.items() if each.metric.key == metric.key}
         np.copyto(loss, worsening, where=items.within(cells))
     assert items.origin is not None
     return Losses(run, items, items.origin, subjects, loss)
 
 
-def _subject(run: Run, pairing: Pairing, decision: Decision, cell: Cell) -> Subject | None:
+def _subject(run: Run, decision: Decision, cell: Cell) -> Subject | None:
     """Of the metrics with a change, the one with the worst verdict."""
     ranked = []
     for name, metric in run.plan.metrics_in(cell).items():
         judgement = decision.judgements.get((cell, name))
-        if judgement and (change := judgement.case.change) and metric.key in pairing.metrics:
+        if judgement and (change := judgement.case.change) and not metric.formula.stated:
             # Lost items are clearest where each is simply right or wrong.
             rank = judgement.finding.rank[:2], change.lost is None
             ranked.append((rank, Subject(name, metric, change, judgement.limit)))

@@ -1,7 +1,6 @@
 """The hard limit: a drop so large that no guard may excuse it.
 
-The default follows from the baseline alone. So it is the same for every candidate, and making a
-run worse cannot bring it back under the limit.
+The default is measured by the baseline, and making a run worse never raises it.
 """
 
 import math
@@ -15,6 +14,8 @@ _NEARLY_ALL = 0.9
 # more than shares do, since a small sample understates the spread of skewed ones.
 _ERRORS_OF_A_SHARE, _ERRORS_OF_A_SCORE = 5, 10
 _FEWEST_RIGHT = 5
+_ONE_TIME_OUT = 300  # times the mean, as a minute is beside a fifth of a second
+_BROAD_Z = 5
 
 
 def hard_limit(change: Change, error: float | None, limits: Limits, worse: int) -> float:
@@ -43,6 +44,9 @@ def _of_a_score(change: Change, error: float, worse: int) -> float:
     large = size if worse > 0 else size / 2
     if scale.up_to_one:
         large = min(large, _LARGEST_OF_A_SHARE)
+    elif (worse > 0 or not scale.never_negative) and (change.capped_z or 0) < _BROAD_Z:
+        # Nothing bounds one item here, and a loss that is not broad may be one slow item's.
+        large += size * _ONE_TIME_OUT / change.shared
     if not scale.never_negative:  # it may be near 0 by chance, and half of that is no measure
         return max(large, _ERRORS_OF_A_SCORE * error)
     # That a few large units differ from each other says nothing of how runs differ.

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -38,18 +39,18 @@ class InCells:
 
     def only(self, cells: Collection[Cell]) -> Self:
         """The part that lies in these cells."""
-        wanted = np.array([cell in cells for cell in self.cells], np.bool_)
-        if wanted.all():
-            return self
-        kept = wanted[self.cell]
+        return self if all(cell in cells for cell in self.cells) else self.part(self.within(cells))
+
+    def part(self, kept: Mask) -> Self:
+        filled = np.bincount(self.cell[kept], minlength=len(self.cells)) > 0
         rows, new_index = np.flatnonzero(kept), renumbered(kept)
         changes: dict[str, Any] = {
             field.name: column.take(rows)
             for field in fields(self)
             if isinstance(column := getattr(self, field.name), np.ndarray)
         }
-        changes["cells"] = [cell for cell in self.cells if cell in cells]
-        changes["cell"] = renumbered(wanted)[changes["cell"]]
+        changes["cells"] = list(compress(self.cells, filled))
+        changes["cell"] = renumbered(filled)[changes["cell"]]
         changes["outcomes"] = {key: each.moved(new_index) for key, each in self.outcomes.items()}
         return replace(self, **changes)
 

@@ -51,19 +51,21 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
         comparable = [
             metric
             for key, metric in scored.metrics.items()
-            if key in old.definitions and not metric.formula.stated and not in_the_way
+            if key in old.definitions and not in_the_way
         ]
         pairing = pair(scored, baseline.population, comparable)
     scales = _scales(scored, pairing)
 
     def measured(cell: Cell, key: str, before: Figure, after: Figure) -> Comparison:
-        if key in scales:
+        if isinstance(pairing, Unpaired):
             return _of_totals(scored, cell, before, after, scales[key][cell])
-        assert isinstance(pairing, Pairing)
         if cell in pairing.unfoldable:
             return Comparison(before, obstacles=(Mismatch.REPEATS_AND_BUCKETS,))
-        paired = pairing.metrics[key]
-        return Comparison(before, paired.changes[cell], paired.missing.get(cell, {}))
+        changes, missing, _ = pairing.metrics[key]
+        if key in scales:  # a figure that was computed elsewhere
+            found = _of_totals(scored, cell, before, after, scales[key][cell])
+            return found._replace(missing=found.missing or missing.get(cell, {}))
+        return Comparison(before, changes.get(cell), missing.get(cell, {}))
 
     def comparison(cell: Cell, name: str, before: Figure) -> Comparison:
         was, now = old.scores(cell), new.scores(cell)
@@ -102,7 +104,7 @@ def _scales(scored: Scored, pairing: Pairing | Unpaired) -> dict[str, dict[Cell,
     for key, metric in scored.metrics.items():
         if isinstance(pairing, Unpaired) or metric.formula.stated:
             found[key] = {}
-            for sample in scored.tallied.samples[key]:
+            for sample in scored.samples[key]:
                 found[key] |= zip(sample.grouping.index, scale_of(sample), strict=False)
     return found
 
@@ -117,6 +119,6 @@ def _of_totals(
     if before.population != after.population:
         return Comparison(before, obstacles=(Mismatch.OTHER_ITEMS,))
     assert after.definition is not None
-    seed = scored.grid.seed + int(digests.of_json([cell, after.definition])[:12], 16)
+    salt = int(digests.of_json([cell, after.definition])[:12], 16)
     worse = scored.metrics[after.definition].worse
-    return Comparison(before, compare_unpaired(old, new, scale, worse, seed))
+    return Comparison(before, compare_unpaired(old, new, scale, worse, scored.grid.seed, salt))

@@ -123,7 +123,7 @@ def _expected_repeats(old: Items, new: Items, partner: Indices) -> Array:
 
 def _match_buckets(old: Buckets, new: Buckets, partner: Indices, key: str) -> Match:
     scored = old.scored.get(key, np.zeros(len(old), np.int64))
-    if key not in old.who or key not in new.who:
+    if key not in old.who or key not in new.who or not len(new):
         return Match(np.full(len(old), -1), {Cause.ABSENT: scored})
     found = partner >= 0
     kept = found & _same(partner, old.who[key], new.who[key])

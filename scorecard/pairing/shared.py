@@ -1,22 +1,24 @@
 """Pairs two populations, and measures each metric's change on what they share."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.common.arrays import Array, sum_by
+from scorecard.common.arrays import Array, Indices, Mask, renumbered, sum_by
 from scorecard.common.cells import Cell
 from scorecard.common.threads import in_threads
-from scorecard.items.outcome import Outcome
+from scorecard.items.model import InCells
 from scorecard.items.plan import Metric
 from scorecard.pairing import partners
-from scorecard.pairing.partners import Cause, Partners
-from scorecard.scoring.scored import Scored, Tallied, tally_all
+from scorecard.pairing.partners import Cause
+from scorecard.scoring.scored import Scored
 from scorecard.stats.changes import Change, compare
-from scorecard.stats.sample import Sample, sample
-from scorecard.tallies.grouping import Grouping
-from scorecard.tallies.population import Population
+from scorecard.stats.sample import Sample, Samples, sample
+from scorecard.tallies.grouping import Groupings, group
+from scorecard.tallies.population import Members, Population
 
 Missing = Mapping[Cause, int]
 
@@ -24,14 +26,14 @@ Missing = Mapping[Cause, int]
 class Paired(NamedTuple):
     """One metric, on the items that both runs share."""
 
-    before: Sample  # by cell
-    after: Sample
-    changes: dict[Cell, Change | None]  # pooled figures too
+    changes: dict[Cell, Change | None]  # by cell and pooled figure, if it shares any
     missing: dict[Cell, Missing]
+    by_cell: tuple[Sample, Sample] | None = None  # before and after, if anything is shared
 
 
 class Pairing(NamedTuple):
-    population: Population  # the new run's, with the cells folded that the baseline has folded
+    # The new run without its added items, and with the cells folded that the baseline has folded.
+    population: Population
     metrics: dict[str, Paired]  # by key
     added: dict[Cell, int]  # items that the baseline lacks, where the cell has kept them
     unfoldable: frozenset[Cell]  # folded in one run, while the other has repeats
@@ -39,81 +41,97 @@ class Pairing(NamedTuple):
 
 def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
     """A cell that is folded in one run is folded in the other, so it is paired either way."""
-    plan, tallied = scored.run.plan, scored.tallied
-    new = tallied.population
+    whole, new = scored.run.plan.whole, scored.run.population
     folded = {*old.buckets.cells, *new.buckets.cells}
     if old.items.repeats is None:
-        old = old.folded(folded, plan.whole)
-    if new.items.repeats is None and not folded.isdisjoint(new.items.cells):
-        new = new.folded(folded, plan.whole)
-        tallied = tally_all(new, scored.metrics, tallied.groupings.by_cell.clustered)
+        old = old.folded(folded, whole)
+    if new.items.repeats is None:
+        new = new.folded(folded, whole)
+    unfoldable = frozenset(folded.intersection([*old.items.cells, *new.items.cells]))
 
+    # Added items are taken out, or they would move the others to other buckets and resamples.
     found = partners.find(old, new)
-    paired = in_threads(lambda each: _paired(old, tallied, found, each, scored.grid.seed), metrics)
-    return Pairing(
-        population=new,
-        metrics={metric.key: each for metric, each in zip(metrics, paired, strict=True)},
-        added=_added(tallied, found),
-        unfoldable=frozenset(folded.intersection([*old.items.cells, *new.items.cells])),
-    )
+    is_shared = np.zeros(len(new.items) + 1, np.bool_)  # the last takes the partners of -1
+    is_shared[found.items] = True
+    is_shared = is_shared[:-1]
+    added = _added(new, ~is_shared)
+    if not is_shared.all():
+        new = Population(new.items.part(is_shared), new.buckets)
+        found = found._replace(items=np.append(renumbered(is_shared), -1)[found.items])
+    groupings = scored.groupings
+    if new is not scored.run.population and len(new.members):
+        groupings = group(new, groupings.by_cell.clustered)
 
-
-def _paired(old: Population, new: Tallied, found: Partners, metric: Metric, seed: int) -> Paired:
-    key, members = metric.key, new.population.members
-    match, outcome = partners.match(old, new.population, found, key), members.outcomes[key]
-    stored = old.influence[key].moved(match.partner) if key in old.influence else None
-    was = (
-        old.members.outcomes[key].moved(match.partner)
-        if key in old.members.outcomes
-        else _none(outcome)
-    )
-    before = sample(metric.formula, new.groupings, was, stored)
-
-    shared = np.full(len(members) + 1, -1)  # the last takes the partners of -1
-    shared[match.partner] = match.partner
-    after = new.samples[key]
-    if (shared[:-1] < 0).any() and shared.take(outcome.owner).min(initial=0) < 0:
-        after = sample(metric.formula, new.groupings, outcome.moved(shared))
-
-    changes, missing = dict[Cell, Change | None](), dict[Cell, Missing]()
-    for grouping, each in zip(
-        new.groupings, compare(before, after, metric.worse, seed), strict=True
-    ):
-        changes |= {cell: each[number] for cell, number in grouping.index.items()}
-        missing |= _by_group(grouping, old, match.missing)
-    return Paired(before.by_cell, after.by_cell, changes, missing)
-
-
-def _none(outcome: Outcome) -> Outcome:
-    """With the same numbers, and no entries."""
-    return outcome.take(np.zeros(0, np.intp))
-
-
-def _by_group(
-    grouping: Grouping, old: Population, missing: dict[Cause, Array]
-) -> dict[Cell, Missing]:
-    amounts = {cause: each for cause, each in missing.items() if each.any()}
-    if not amounts:
-        return {}
-    group = grouping.groups_of(old.members)
-    totals = {
-        cause: np.ceil(sum_by(group, each, len(grouping.index)) - 1e-6).astype(int).tolist()
-        for cause, each in amounts.items()
-    }
-    return {
-        cell: {cause: items[number] for cause, items in totals.items() if items[number]}
-        for cell, number in grouping.index.items()
-    }
-
-
-def _added(new: Tallied, found: Partners) -> dict[Cell, int]:
-    items = len(new.population.items)
-    fresh = np.ones(items + 1, np.bool_)
-    fresh[found.items] = False
-    added: dict[Cell, int] = {}
-    for grouping in new.groupings:
-        counts = np.bincount(grouping.group[:items][fresh[:-1]], minlength=grouping.groups).tolist()
-        added |= {
-            cell: counts[n] for cell, n in grouping.index.items() if not grouping.has_buckets[n]
+    def paired(metric: Metric) -> Paired:
+        match = partners.match(old, new, found, metric.key)
+        missing = _by_cell(old.members, match.missing)
+        if metric.formula.stated or not (match.partner >= 0).any():
+            return Paired({}, missing)
+        before = _before(metric, old, new, groupings, match.partner)
+        after = _after(metric, scored, new, groupings, match.partner)
+        compared = compare(before, after, metric.worse, scored.grid.seed, int(metric.key, 16))
+        changes = {
+            cell: each[number]
+            for grouping, each in zip(groupings, compared, strict=True)
+            for cell, number in grouping.index.items()
         }
-    return added
+        return Paired(changes, missing, (before.by_cell, after.by_cell))
+
+    keys = [metric.key for metric in metrics]
+    return Pairing(
+        new, dict(zip(keys, in_threads(paired, metrics), strict=True)), added, unfoldable
+    )
+
+
+def _before(
+    metric: Metric, old: Population, new: Population, groupings: Groupings, partner: Indices
+) -> Samples:
+    """The baseline's outcome, on the new run's members."""
+    key = metric.key
+    if key in old.members.outcomes:
+        outcome = old.members.outcomes[key].moved(partner)
+    else:  # every cell is folded, and only influence values are kept
+        outcome = new.members.outcomes[key].take(np.zeros(0, np.intp))
+    stored = old.influence[key].moved(partner) if key in old.influence else None
+    return sample(metric.formula, groupings, outcome, stored)
+
+
+def _after(
+    metric: Metric, scored: Scored, new: Population, groupings: Groupings, partner: Indices
+) -> Samples:
+    """The new run's outcome, on the members that have a partner."""
+    outcome, shared = new.members.outcomes[metric.key], np.full(len(new.members) + 1, -1)
+    shared[partner] = partner
+    all_shared = shared[:-1].min() >= 0 or shared.take(outcome.owner).min() >= 0
+    if all_shared and new is scored.run.population:
+        return scored.samples[metric.key]
+    return sample(metric.formula, groupings, outcome.moved(shared))
+
+
+def _totals(things: InCells, amounts: Array) -> Counter[Cell]:
+    """By cell, and by pooled figure, in which an item counts once."""
+    totals, cells = defaultdict[Cell, float](float), len(things.cells)
+    own, once = (
+        sum_by(things.cell, each, cells).tolist() for each in (amounts, amounts * ~things.copy)
+    )
+    for cell, in_cell, in_pool in zip(things.cells, own, once, strict=True):
+        totals[cell] = in_cell
+        totals[cell.pooled_figure] += in_pool
+    return Counter({cell: math.ceil(total - 1e-6) for cell, total in totals.items()})
+
+
+def _by_cell(old: Members, missing: dict[Cause, Array]) -> dict[Cell, Missing]:
+    found: dict[Cell, dict[Cause, int]] = {}
+    for cause, amounts in missing.items():
+        for cell, items in _totals(old, amounts).items() if amounts.any() else ():
+            if items:
+                found.setdefault(cell, {})[cause] = items
+    return dict(found)
+
+
+def _added(new: Population, is_added: Mask) -> dict[Cell, int]:
+    added = _totals(new.items, is_added) if is_added.any() else Counter()
+    cells = {*new.items.cells, *(cell.pooled_figure for cell in new.items.cells)}
+    return {
+        cell: added[cell] for cell in cells - {cell.pooled_figure for cell in new.buckets.cells}
+    }

@@ -23,18 +23,12 @@ from scorecard.tallies.grouping import Groupings, group
 from scorecard.tallies.population import Influence, Population
 
 
-class Tallied(NamedTuple):
-    """A population with each metric's tallies, which a comparison uses again."""
-
-    population: Population
-    groupings: Groupings
-    samples: dict[str, Samples]  # by metric key
-
-
 class Scored(NamedTuple):
     run: Run
     metrics: dict[str, Metric]  # by key
-    tallied: Tallied
+    # The tallies, which a comparison uses again.
+    groupings: Groupings
+    samples: dict[str, Samples]  # by metric key
     grid: Grid
 
     @property
@@ -46,29 +40,28 @@ def score_run(run: Run, seed: int) -> Scored:
     plan, remarks = run.plan, run.remarks
     pools = sorted({cell.pooled_figure for cell in run.evidence})
     metrics = {metric.key: metric for pool in pools for metric in plan.metrics_in(pool).values()}
-    tallied = tally_all(run.population, metrics, "unit" in plan.roles)
+    groupings, outcomes = (
+        group(run.population, "unit" in plan.roles),
+        run.population.members.outcomes,
+    )
+    tallied = in_threads(
+        lambda key: sample(metrics[key].formula, groupings, outcomes[key]), metrics
+    )
+    samples = dict(zip(metrics, tallied, strict=True))
     grid = Grid(
-        cells=under_rules(_scores(run, tallied), plan.config),
+        cells=under_rules(_scores(run, groupings, samples), plan.config),
         definitions={key: metric.definition for key, metric in metrics.items()},
         setup=plan.setup,
         digest=digests.of_json([remarks.content, remarks.rows, plan.config.digest, seed]),
         content=digests.of_json([remarks.content, remarks.rows]),
         seed=seed,
     )
-    return Scored(run, metrics, tallied, grid)
-
-
-def tally_all(population: Population, metrics: dict[str, Metric], clustered: bool) -> Tallied:
-    groupings, outcomes = group(population, clustered), population.members.outcomes
-    samples = in_threads(
-        lambda key: sample(metrics[key].formula, groupings, outcomes[key]), metrics
-    )
-    return Tallied(population, groupings, dict(zip(metrics, samples, strict=True)))
+    return Scored(run, metrics, groupings, samples, grid)
 
 
 def to_store(scored: Scored) -> Population:
     """What a ledger keeps for later runs to pair with. Of a folded cell, that is only sums."""
-    population, _, samples = scored.tallied
+    population, samples = scored.run.population, scored.samples
     buckets, members = population.buckets, population.members
     if not len(buckets):
         return population
@@ -88,13 +81,13 @@ def to_store(scored: Scored) -> Population:
     return Population(population.items, replace(buckets, outcomes=outcomes), influence)
 
 
-def _scores(run: Run, tallied: Tallied) -> dict[Cell, Scores]:
+def _scores(run: Run, groupings: Groupings, samples: dict[str, Samples]) -> dict[Cell, Scores]:
     populations = _populations(run)
-    estimates = {key: list(map(estimate, both)) for key, both in tallied.samples.items()}
+    estimates = {key: list(map(estimate, both)) for key, both in samples.items()}
     cells: dict[Cell, Scores] = {}
-    for cell, number in tallied.groupings.by_cell.index.items():
+    for cell, number in groupings.by_cell.index.items():
         figures = _figures(run, cell, {k: e[0][number] for k, e in estimates.items()}, populations)
-        size = int(tallied.groupings.by_cell.sizes[number])
+        size = int(groupings.by_cell.sizes[number])
         unread = run.remarks.rows_in(cell, Noticed.UNREAD)
         if figures and not any(figure.estimate.scored for figure in figures.values()):
             unread = size
@@ -105,9 +98,9 @@ def _scores(run: Run, tallied: Tallied) -> dict[Cell, Scores]:
     for cell, scores in cells.items():
         levels.setdefault(cell.pooled_figure, []).append(scores.evidence.level)
         unjudged[cell.pooled_figure] += 0 if scores.figures else scores.unread
-    for pool, number in tallied.groupings.pooled.index.items():
+    for pool, number in groupings.pooled.index.items():
         figures = _figures(run, pool, {k: e[1][number] for k, e in estimates.items()}, populations)
-        size = int(tallied.groupings.pooled.sizes[number])
+        size = int(groupings.pooled.sizes[number])
         evidence = Evidence(min(levels[pool], key=level_rank))
         cells[pool] = Scores(evidence, _items(size, figures), figures, unjudged[pool])
     return cells

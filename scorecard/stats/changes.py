@@ -49,23 +49,30 @@ class _Flips(NamedTuple):
 
 
 def compare(
-    before: Samples, after: Samples, worse: int, seed: int
+    before: Samples, after: Samples, worse: int, seed: int, salt: int
 ) -> tuple[list[Change | None], list[Change | None]]:
     """Per group, by cell and pooled. None where the figure is undefined in either sample.
 
-    Both samples hold the same items. `worse` is the sign of a change for the worse.
+    Both samples hold the same items. `worse` is the sign of a change for the worse, and `salt`
+    a number that stands for the metric.
     """
     flips = _flips(before.by_cell, after.by_cell, worse)
     by_cell, pooled = effects.deals(before, after, seed)
     return (
-        _compare(before.by_cell, after.by_cell, flips, by_cell, worse, seed),
-        _compare(before.pooled, after.pooled, flips, pooled, worse, seed),
+        _compare(before.by_cell, after.by_cell, flips, by_cell, worse, seed, salt),
+        _compare(before.pooled, after.pooled, flips, pooled, worse, seed, ~salt),
     )
 
 
 @np.errstate(all="ignore")
 def _compare(
-    before: Sample, after: Sample, flips: _Flips, deals: list[effects.Deal], worse: int, seed: int
+    before: Sample,
+    after: Sample,
+    flips: _Flips,
+    deals: list[effects.Deal],
+    worse: int,
+    seed: int,
+    salt: int,
 ) -> list[Change | None]:
     grouping, bucketing = after.grouping, after.grouping.bucketing
     delta, magnitude = _difference(before, after)
@@ -74,7 +81,7 @@ def _compare(
     swapped = ~repeats.unequal(before.outcome, after.outcome, grouping)
     losses = worse * effects.arrangements(before, after, deals, swapped)
     losses[:, _only_rounding(bucketing, losses, delta, magnitude)] = 0
-    tests = permute(bucketing, losses, swapped, seed)
+    tests = permute(bucketing, losses, swapped, seed, salt)
 
     # What the baseline is decides what is counted, so a worse candidate cannot change the rules.
     support = np.where(before.is_share, after.support, np.nan)
@@ -136,7 +143,7 @@ def _compare(
 
 
 def compare_unpaired(
-    before: Estimate, after: Estimate, scale: Scale, worse: int, seed: int
+    before: Estimate, after: Estimate, scale: Scale, worse: int, seed: int, salt: int
 ) -> Change | None:
     """From two runs' figures alone, as if they had been scored on different items."""
     if before.value is None or after.value is None:
@@ -158,7 +165,7 @@ def compare_unpaired(
     if not padded:
         return change
     reach = float(t_point(np.array(after.units - 1.0))) * math.sqrt(padded)
-    test = normal_test(drop / reach * Z, seed)
+    test = normal_test(drop / reach * Z, seed, salt)
     return change._replace(low=delta - reach, high=delta + reach, p=test.p, test=test)
 
 

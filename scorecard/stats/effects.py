@@ -22,7 +22,7 @@ def deals(before: Samples, after: Samples, seed: int) -> tuple[list[Deal], list[
     def dealt(old: Sample, new: Sample) -> list[Deal]:
         if not repeats.unequal(old.outcome, new.outcome, new.grouping).any():
             return []
-        shuffled = repeats.reshuffled(old.outcome, new.outcome, seed)
+        shuffled = repeats.reshuffled(old.outcome, new.outcome, new.grouping.id, seed)
         return [tuple(map(new.grouping.tally, deal)) for deal in shuffled]
 
     by_cell = dealt(before.by_cell, after.by_cell)

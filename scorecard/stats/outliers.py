@@ -7,7 +7,7 @@ clearly worse run that it is at least as bad as. That is the same run with its l
 
 import numpy as np
 
-from scorecard.common.arrays import Floats, sum_by
+from scorecard.common.arrays import Floats, Mask, sum_by
 from scorecard.tallies.bucketing import Bucketing
 
 _MOST_STEPS = 50
@@ -34,24 +34,12 @@ def capping(bucketing: Bucketing, losses: Floats) -> Floats:
     return np.divide(limit, losses, out=kept, where=losses > limit * (1 + 1e-9))
 
 
-@np.errstate(all="ignore")
-def evening(bucketing: Bucketing, sizes: Floats) -> Floats:
-    """Per bucket: the share of its effect to keep, so that no single one outweighs its group.
+def dominated(bucketing: Bucketing, sizes: Floats) -> Mask:
+    """Per group: whether a few large effects outweigh the others, so that capping matters.
 
-    Resamples of these effects reach as far as the capped score of an unchanged model does.
+    Resampled sums then reach less far than the capped score of an unchanged model does.
     """
-    norm = np.sqrt(bucketing.per_group(sizes**2))
-    dominated = bucketing.per_group(sizes > norm[bucketing.group] / 2) > 0
-    chosen = np.flatnonzero(dominated[bucketing.group] & (sizes > 0))
-    group, size = bucketing.group[chosen], sizes[chosen]
-    smallest = np.full(bucketing.groups, np.inf)
-    np.minimum.at(smallest, group, size)
-    capped = size
-    for _ in range(_MOST_STEPS):
-        cap = np.maximum(np.sqrt(sum_by(group, capped**2, len(norm))) / 3, smallest)[group]
-        if not (capped > cap * 1.01).any():
-            break
-        capped = np.minimum(capped, cap)
-    kept = np.ones(len(sizes))
-    kept[chosen] = capped / size
-    return kept
+    smallest, largest = np.full(bucketing.groups, np.inf), np.zeros(bucketing.groups)
+    np.minimum.at(smallest, bucketing.group[sizes > 0], sizes[sizes > 0])
+    np.maximum.at(largest, bucketing.group, sizes)
+    return (largest > 1.01 * smallest) & (largest > np.sqrt(bucketing.per_group(sizes**2)) / 3)

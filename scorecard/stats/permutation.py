@@ -19,6 +19,7 @@ from scorecard.tallies.bucketing import SLOTS, Bucketing
 
 RESAMPLES = 2000
 _GROUPS_AT_ONCE = 256
+_NORMALS = 1 << 17
 # No tail of a sum of random signs is more than this times the normal's (Bentkus and
 # Dzindzalieva, 2015).
 _TAIL_FACTOR = 3.18
@@ -42,11 +43,13 @@ class _Sums(NamedTuple):
     tie: Floats  # sums this close are equal, but for rounding
 
 
-def permute(bucketing: Bucketing, effects: Floats, swapped: Mask, seed: int) -> list[Test]:
+def permute(
+    bucketing: Bucketing, effects: Floats, swapped: Mask, seed: int, salt: int
+) -> list[Test]:
     """`effects` is arrangements × buckets, the observed one first. There are 2, 4, 8... of them.
 
-    `swapped` marks the groups whose arrangements only turn each effect's sign. Returns a test for
-    each group.
+    `swapped` marks the groups whose arrangements only turn each effect's sign. `salt` tells this
+    metric's checks from others'. Returns a test for each group.
     """
     effects = np.where(swapped[bucketing.group], effects, effects - effects.mean(axis=0))
     sizes = np.sqrt((effects**2).mean(axis=0))
@@ -65,15 +68,17 @@ def permute(bucketing: Bucketing, effects: Floats, swapped: Mask, seed: int) -> 
 
     exceeding = np.full(bucketing.groups, RESAMPLES)
     null = np.zeros((bucketing.groups, RESAMPLES), np.float32)
+    dominated = outliers.dominated(bucketing, sizes)
     for groups, moved in _resample(bucketing, effects, sizes > 0, seed):
         exceeding[groups] = np.count_nonzero(moved >= -sums.tie[groups, None], axis=1)
-        null[groups] = _scores(moved, sums, worst_score, groups)
-    kept = outliers.evening(bucketing, sizes)
-    if (uneven := bucketing.per_group(kept < 1) > 0).any():
-        evened = _sums(bucketing, effects * kept, sizes * kept)
-        again = (sizes > 0) & uneven[bucketing.group]
-        for groups, moved in _resample(bucketing, effects * kept, again, seed):
-            null[groups] = _scores(moved, evened, worst_score, groups)
+        is_worst = moved >= (sums.to_worst - sums.tie)[groups, None]
+        moved += sums.observed[groups, None]
+        moved /= sums.norm[groups, None]
+        # The normal distribution is close to that of a capped score.
+        own = dominated[groups]
+        moved[own] = np.minimum(_normals(seed, salt + groups[own]), worst_score[groups[own], None])
+        np.copyto(moved, worst_score[groups, None], where=is_worst)
+        null[groups] = moved
 
     kept = outliers.capping(bucketing, effects[0])
     capped = bucketing.per_group(effects[0] * kept) / _norm(bucketing, sizes * kept)
@@ -86,11 +91,10 @@ def permute(bucketing: Bucketing, effects: Floats, swapped: Mask, seed: int) -> 
     return list(map(Test, p.tolist(), bound.tolist(), score.tolist(), null))
 
 
-def normal_test(score: float, seed: int) -> Test:
-    """For a change with no pairs to swap. Its resamples are normal, by Box and Muller's method."""
-    one, other = ((digests.random_words(seed, 2 * RESAMPLES) >> 11) + 0.5).reshape(2, -1) / 2**53
-    null = np.sqrt(-2 * np.log(one)) * np.cos(2 * np.pi * other)
-    return Test(normal_tail(score), normal_tail(score), score, null.astype(np.float32))
+def normal_test(score: float, seed: int, salt: int) -> Test:
+    """For a change with no pairs to swap."""
+    (null,) = _normals(seed, np.array([salt]))
+    return Test(normal_tail(score), normal_tail(score), score, null)
 
 
 def _sums(bucketing: Bucketing, effects: Floats, sizes: Floats) -> _Sums:
@@ -108,15 +112,6 @@ def _sums(bucketing: Bucketing, effects: Floats, sizes: Floats) -> _Sums:
 def _norm(bucketing: Bucketing, sizes: Floats) -> Floats:
     norm = np.sqrt(bucketing.per_group(sizes**2))
     return np.where(norm > 0, norm, 1)
-
-
-def _scores(moved: Floats, sums: _Sums, worst_score: Floats, groups: Indices) -> Floats:
-    """Turns `moved` into scores, in place."""
-    at_worst = moved >= (sums.to_worst - sums.tie)[groups, None]
-    moved += sums.observed[groups, None]
-    moved /= sums.norm[groups, None]
-    np.copyto(moved, worst_score[groups, None], where=at_worst)
-    return moved
 
 
 def _resample(
@@ -151,3 +146,19 @@ def _draws(seed: int) -> Array:
     """Slots × resamples: a random byte, whose low bits choose the slot's arrangement."""
     words = digests.random_words(seed, SLOTS * RESAMPLES // 8).astype("<u8", copy=False)
     return words.view(np.uint8).reshape(SLOTS, RESAMPLES)
+
+
+def _normals(seed: int, checks: Indices) -> Array:
+    """Checks × resamples: standard normal scores. Each check reads its own stretch of one table."""
+    if not len(checks):
+        return np.zeros((0, RESAMPLES), np.float32)
+    stretches = np.lib.stride_tricks.sliding_window_view(_normal_table(seed), RESAMPLES)
+    return stretches[digests.mix(checks) % len(stretches)]
+
+
+@lru_cache(1)
+def _normal_table(seed: int) -> Array:
+    """By Box and Muller's method."""
+    one, other = ((digests.random_words(seed + 1, _NORMALS) >> 11) + 0.5).reshape(2, -1) / 2**53
+    radius, angle = np.sqrt(-2 * np.log(one)), 2 * np.pi * other
+    return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)]).astype(np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 
 from scorecard.common import digests
 from scorecard.common.arrays import (
+    Digests,
     Mask,
     position_within,
     split_groups,
@@ -62,11 +63,14 @@ def unequal(before: Outcome, after: Outcome, grouping: Grouping) -> Mask:
     return sum_by(grouping.group, before.scored(items) != after.scored(items), grouping.groups) > 0
 
 
-def reshuffled(before: Outcome, after: Outcome, seed: int) -> Iterator[tuple[Outcome, ...]]:
+def reshuffled(
+    before: Outcome, after: Outcome, ids: Digests, seed: int
+) -> Iterator[tuple[Outcome, ...]]:
     """For sides with unequal repeats: random ways to deal each item's repeats out between them.
 
     Swapping the sides' means is then no valid test, because one repeat is noisier than the mean of
-    five. The real deal and these are exchangeable, so drawing among them is exact.
+    five. The real deal and these are exchangeable, so drawing among them is exact. An item's
+    deals follow from its id, so that no other item bears on them.
     """
     kept = before.scored()
     sides = [
@@ -80,11 +84,13 @@ def reshuffled(before: Outcome, after: Outcome, seed: int) -> Iterator[tuple[Out
     )
     owner, repeat_of_entry = both.owner[first], first.cumsum() - 1
     both = Outcome(both.owner, both.numbers, both.classes)
-    in_order = np.sort(owner)
-    goes_before = position_within(in_order) < kept[in_order]
+    order, place = stable_order(owner), np.empty(len(owner), np.intp)
+    place[order] = position_within(owner[order])
+    goes_before = place[order] < kept[owner[order]]
+    draws = digests.mix(ids[owner] + place.view(np.uint64))
     weights = [1 / side.scored()[both.owner] for side in (before, after)]
-    for deal in range(1, _ARRANGEMENTS):
-        shuffle = digests.random_words(seed * _ARRANGEMENTS + deal, len(owner)) >> 44
+    for deal in digests.random_words(seed, _ARRANGEMENTS - 1):
+        shuffle = digests.mix(draws ^ deal) >> 44
         to_before = np.empty(len(owner), np.bool_)
         to_before[stable_order(owner << 20 | shuffle.view(np.intp))] = goes_before
         old, new = weights[0] * to_before[repeat_of_entry], weights[1] * ~to_before[repeat_of_entry]

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.common.arrays import Indices, Mask, sum_by
+from scorecard.common.arrays import Digests, Indices, Mask, sum_by
 from scorecard.common.cells import Cell
-from scorecard.items.model import InCells
 from scorecard.items.outcome import Outcome
 from scorecard.tallies import folding
 from scorecard.tallies.bucketing import Bucketing, bucketed, tally
@@ -21,6 +20,7 @@ class Grouping:
     index: dict[Cell, int]
     pooled: bool
     clustered: bool  # whether a unit may hold several items
+    id: Digests  # per member
     group: Indices  # per member
     bucketing: Bucketing
     # With this, the bucketing's members are that grouping's buckets.
@@ -40,10 +40,6 @@ class Grouping:
 
     def holding(self, cell: Cell) -> Cell:
         return cell.pooled_figure if self.pooled else cell
-
-    def groups_of(self, things: InCells) -> Indices:
-        """Also for another run's members, whose cells may be others."""
-        return _groups_of(things, self.index, self.pooled)
 
     def tally(self, outcome: Outcome) -> Outcome:
         return self.add_up(outcome if self.finer is None else self.finer.tally(outcome))
@@ -78,6 +74,7 @@ def group(population: Population, clustered: bool) -> Groupings:
             index=index,
             pooled=index is pools,
             clustered=clustered,
+            id=members.id,
             group=group,
             bucketing=bucketing,
             finer=finer,
@@ -86,20 +83,14 @@ def group(population: Population, clustered: bool) -> Groupings:
         )
 
     fine = bucketed(members.cell, members.units, len(cells))
-    by_cell, pool = grouping(cells, members.cell, fine, None), _groups_of(members, pools, True)
+    by_cell = grouping(cells, members.cell, fine, None)
+    pool_of_cell = np.array([pools[cell.pooled_figure] for cell in cells])
+    pool = pool_of_cell[members.cell]
+    pool[members.copy] = len(pools)
     # Ids are unique only within a cell, while a unit may span cells.
     salt = members.cell_digests() * np.uint64(not clustered)
     if members.copy.any():  # a cell's buckets mix items that count with copies that do not
         coarse = bucketed(pool, members.units ^ salt[members.cell], len(pools) + 1)
         return Groupings(by_cell, grouping(pools, pool, coarse, None))
-    pool_of_cell = np.array([pools[cell.pooled_figure] for cell in cells])
     coarse = bucketed(pool_of_cell[fine.group], fine.key ^ salt[fine.group], len(pools))
     return Groupings(by_cell, grouping(pools, pool, coarse, by_cell))
-
-
-def _groups_of(things: InCells, index: dict[Cell, int], pooled: bool) -> Indices:
-    names = [cell.pooled_figure if pooled else cell for cell in things.cells]
-    group = np.array([index.get(name, len(index)) for name in names], np.intp)[things.cell]
-    if pooled:
-        group[things.copy] = len(index)
-    return group

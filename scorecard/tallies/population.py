@@ -32,6 +32,7 @@ class Influence(NamedTuple):
 class Members(InCells):
     """A population's items and then its buckets, numbered as one."""
 
+    id: Digests
     units: Digests
     size: Array | None  # each one's number of items, if any is a bucket
 
@@ -53,6 +54,7 @@ class Population:
                 cell=items.cell,
                 copy=items.copy,
                 outcomes=items.outcomes,
+                id=items.id,
                 units=items.units,
                 size=None,
             )
@@ -63,6 +65,7 @@ class Population:
             cell=cell,
             copy=np.concatenate([items.copy, buckets.copy]),
             outcomes=end_to_end([(len(items), of_items), (len(buckets), buckets.outcomes)]),
+            id=np.concatenate([items.id, buckets.id]),
             units=np.concatenate([items.units, buckets.key]),
             size=np.concatenate([np.ones(len(items), np.int64), buckets.size]),
         )
