@@ -1,5 +1,6 @@
 """The entry point."""
 
+import atexit
 import gc
 import io
 import os
@@ -7,7 +8,7 @@ import sys
 
 from scorecard.cli import invoke
 from scorecard.reports import streams
-from scorecard.reports.failures import describe
+from scorecard.reports.failures import CRASHED, describe
 
 
 def run(arguments: list[str]) -> int:
@@ -47,11 +48,17 @@ def _prepare_process() -> None:
 
 def main() -> None:
     _prepare_process()
+    code = CRASHED
+
+    # Registered first, it runs after all other clean-up. Taking the interpreter apart would cost a
+    # tenth of a small check, and a stream that failed to flush there would change the exit code.
+    @atexit.register
+    def leave() -> None:
+        for stream in (sys.stdout, sys.stderr):
+            streams.write(stream, "")
+        os._exit(code)
+
     code = run(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
-        streams.write(stream, "")  # what is left unflushed must not change the exit code
-    gc.freeze()  # or else the interpreter looks through every object once more on its way out
-    sys.exit(code)
 
 
 if __name__ == "__main__":

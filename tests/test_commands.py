@@ -76,7 +76,7 @@ def test_a_check_imports_only_what_it_needs(project):
     script = (
         "import sys; from scorecard.__main__ import run; run(['--help']);"
         "assert 'numpy' not in sys.modules; assert run(['check', 'new.csv']) == 0;"
-        "assert not {'pandas', 'scipy', 'rich'} & set(sys.modules)"
+        "assert not {'pandas', 'scipy', 'rich', 'scorecard.ci.github'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -95,6 +95,58 @@ def test_a_changed_population_still_blocks(folding, change):
     assert not result.passed and "incomparable" in result.to_dict()["counts"]
 
 
+def with_tiny_loss(frame):
+    lost = (frame["domain"] == "tiny") & (frame["prediction"] == frame["label"])
+    return frame.assign(
+        prediction=frame["prediction"].mask(lost & (lost.cumsum() <= 25), 1 - frame["label"])
+    )
+
+
+@pytest.mark.parametrize("large_side", ["baseline", "candidate", "both"])
+def test_a_small_cell_keeps_its_items_beside_folded_ones(project, folding, monkeypatch, large_side):
+    def set_size(side):
+        monkeypatch.setattr(scan, "MAX_ROWS", 10_000 if large_side in (side, "both") else SIZE * 2)
+
+    set_size("baseline")
+    scorecard.rebase(run(), config=LIMITED, reason="x", key=project.key)
+    set_size("candidate")
+    added = run()[:5].assign(id=-1 - np.arange(5), domain="tiny")
+    new = pd.concat([with_tiny_loss(run()), added])
+    report = scorecard.check(new, config=LIMITED).to_dict()
+    tiny = report["cells"][-1]
+    assert (report["blocking"], report["counts"]["pass"]) == (["tiny/default"], 2)
+    assert (tiny["added"], tiny["metrics"]["accuracy"]["lost"]) == (5, 25)
+    assert report["pooled"][0]["metrics"]["auroc"]["delta"] == pytest.approx(0, abs=1e-12)
+    assert len(scorecard.explain(new, config=LIMITED)["cells"][0]["items"]) == 25
+
+
+def test_explain_says_where_only_sums_are_kept(project, folding):
+    project.config("thresholds: [{max_drop: 0.03}]")
+    scorecard.rebase(run(), reason="x", key=project.key)
+    run(0.5).to_parquet("new.parquet")
+    assert "keeps only sums" in project.run("explain", "new.parquet").text
+
+
+def test_the_anchor_holds_when_a_run_becomes_large(project, folding, monkeypatch):
+    config = {"thresholds": [{"max_drop": 0.03}]}
+    monkeypatch.setattr(scan, "MAX_ROWS", SIZE)
+    for loss in (0, 0.08):
+        assert scorecard.rebase(run(loss), config=config, reason="x", key=project.key).passed
+    grown = pd.concat([run(0.16), run()[:1].assign(domain="extra")])
+    assert scorecard.check(grown, config=config).passed
+    (loss,) = scorecard.rebase(grown, config=config, reason="x", key=project.key).to_dict()[
+        "rebase"
+    ]["refused"]
+    assert (loss["cell"], loss["verdict"], loss["anchor"]) == ("b/default", "regressed", 1)
+
+
+def test_repeats_cannot_be_held_against_buckets(project, folding):
+    scorecard.rebase(run(), config={}, reason="x", key=project.key)
+    twice = pd.concat([run().assign(seed=seed) for seed in (1, 2)])
+    report = scorecard.check(twice, config={"data": {"columns": {"run": "seed"}}}).to_dict()
+    assert report["counts"] == {"incomparable": 2, "pass": 1}
+
+
 def test_repeated_ids_and_leakage_are_still_caught(project, folding, monkeypatch):
     with pytest.raises(
         scorecard.InputError, match=f"row 8 and the DataFrame, row {SIZE + 1}: the same id"

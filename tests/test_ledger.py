@@ -223,3 +223,80 @@ def test_a_ledger_of_format_1_opens(project):
     assert (done.code, done.json["paired"], done.json["counts"]) == (0, True, {"pass": 2})
     metrics = [metric for cell in done.json["cells"] for metric in cell["metrics"].values()]
     assert all(m["delta"] == 0 and m["shared"] == m["scored"] for m in metrics)
+
+
+@pytest.mark.parametrize("folds", [False, True])
+def test_a_folded_run_of_format_1_still_pairs(project, request, folds):
+    """Format 1 folded every cell of a large run, and this one was written as if it were large."""
+    shutil.copytree(ROOT / "tests/fixtures/format-1-folded", project.folder, dirs_exist_ok=True)
+    if folds:
+        request.getfixturevalue("folding_early")
+    run = pd.read_csv("run.csv")
+    worse = run.assign(
+        score=run["score"].mask(run["id"] % 5 == 0, 0),
+        prediction=run["prediction"].mask(run["id"] % 5 == 0, 0),
+    )
+
+    def figures(result):
+        rows = [*(report := result.to_dict())["cells"], *report["pooled"]]
+        assert report["paired"]
+        return [
+            m[key] for row in rows for m in row["metrics"].values() for key in ("baseline", "delta")
+        ]
+
+    assert project.run("keys", "list").code == 0 and scorecard.check().passed
+    assert figures(scorecard.check(worse)) == pytest.approx(
+        figures(scorecard.check(worse, against=run))
+    )
+    assert not scorecard.check(worse).passed and not scorecard.check(run[1:]).passed
+
+
+def test_entries_of_both_formats_make_one_chain(project, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("scorecard.ledger.entry.FORMAT", 1)
+        project.rebase(BASELINE)
+    project.rebase(BASELINE)
+    assert [entry(project, seq)["format"] for seq in (1, 2)] == [1, 2]
+    assert project.run("verify").code == 0
+    monkeypatch.setattr("scorecard.ledger.entry._READABLE", (1,))
+    assert project.run("verify").refused("format 2", "Upgrade", code=3)
+
+
+def test_a_refusal_lists_every_cause_and_accepting_records_them_all(project):
+    def run(right, first_label="a"):
+        labels = first_label + "a" * 999
+        return answers(labels, "a" * right + "z" * (1000 - right), "legal")
+
+    project.config("thresholds: [{max_drop: 0.02}]")
+    for right in (900, 885):
+        project.rebase(run(right) + answers("a", "a", "gone"))
+    causes = ["1 relabelled", "in small steps since entry 1", "will no longer be checked"]
+    refusal = project.rebase(run(870, "b"), code=1).text
+    assert all(cause in refusal for cause in causes)
+    signed = project.rebase(run(870, "b"), "--accept", "*").text
+    assert "holds 1 cell" in signed
+    assert all(cause in text for cause in causes for text in (signed, project.run("log").text))
+
+
+def test_a_refusal_lists_every_cell_however_many(project):
+    project.rebase([row for n in range(30) for row in cell(f"d{n}", 5, 5)])
+    text = project.rebase([row for n in range(30) for row in cell(f"d{n}", 4, 5)], code=1).text
+    assert all(f"d{n}/default accuracy" in text for n in range(30))
+
+
+def test_an_anchor_that_cannot_be_compared_refuses_the_rebase(project):
+    project.config("thresholds: [{max_missing: 0.05}]")
+    for items in (100, 96):
+        project.rebase(cell("d", 50, items))
+    assert project.check(cell("d", 50, 92)).code == 0
+    assert "its anchor, entry 1" in project.rebase(cell("d", 50, 92), code=1).text
+    project.rebase(cell("d", 50, 92), "--accept", "d")
+    project.rebase(cell("d", 50, 90))
+
+
+@pytest.mark.parametrize(
+    "reason", ["why it is intended", " Why it is intended.", "what improved it", " "]
+)
+def test_a_placeholder_is_no_reason(project, reason):
+    assert project.rebase(BASELINE, "--reason", reason, code=2).refused("Say why")
+    assert not project.ledger.exists()

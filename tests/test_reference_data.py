@@ -16,7 +16,7 @@ def tables(folder):
         elif head is None:
             head = fields
             found.append([])
-        elif not line.startswith("|---"):
+        elif not line.replace(" ", "").startswith("|---"):
             found[-1].append(dict(zip(head, fields, strict=True)))
     return found
 
@@ -160,3 +160,20 @@ def test_junit_logs(project, reference):
             *map(pooled["metrics"]["accuracy"].get, ("unscored", "value")),
         ) == expected
     assert project.run("check", gloo, "--against", mpi).code == 1
+
+
+def test_reruns_of_one_system(project, reference):
+    folder = reference / "reruns-gpt4o"
+    runs = sorted(folder.glob("run*.csv"))
+    for limit, expected in ((0, 20), (0.02, 15)):
+        project.config(f"thresholds: [{{max_drop: {limit}}}]")
+        blocked = 0
+        for number, old in enumerate(runs):
+            ledger = ("--ledger", f"{limit}-{number}")
+            project.run("rebase", old, "--reason", "x", "--key", project.key, *ledger)
+            checks = [project.run("check", new, "--format", "json", *ledger) for new in runs]
+            blocked += sum(done.code for done in checks)
+        assert blocked == expected
+    for row in tables(folder)[0]:
+        right = [round(done.metric(row["task"])["value"] * int(row["items"])) for done in checks]
+        assert ", ".join(map(str, right)) == row["right in runs 1 to 5"]

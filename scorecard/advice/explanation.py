@@ -147,7 +147,7 @@ def _inflation(losses: Losses, cells: list[Cell], cell: Indices, loss: Floats) -
         return np.ones(len(cells))
     variances = [losses.subjects[each].change.variance for each in cells]
     sizes = np.bincount(cell)
-    alone = (sum_by(cell, loss**2, 0) - sum_by(cell, loss, 0) ** 2 / sizes) / sizes**2
+    alone = (sum_by(cell, loss**2) - sum_by(cell, loss) ** 2 / sizes) / sizes**2
     measured = np.array([np.inf if each is None else each for each in variances])
     return np.maximum(measured / alone.clip(1e-300), 1)
 

@@ -22,11 +22,12 @@ _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 def mix(values: Array) -> Digests:
     """The SplitMix64 step: a bijection in which every input bit reaches every output bit."""
     mixed = values.astype(np.uint64, copy=False) + _GOLDEN
-    mixed ^= mixed >> 30
+    shifted = mixed >> 30  # used again, which is faster than a new array for each step
+    mixed ^= shifted
     mixed *= 0xBF58476D1CE4E5B9
-    mixed ^= mixed >> 27
+    mixed ^= np.right_shift(mixed, 27, out=shifted)
     mixed *= 0x94D049BB133111EB
-    mixed ^= mixed >> 31
+    mixed ^= np.right_shift(mixed, 31, out=shifted)
     return mixed
 
 

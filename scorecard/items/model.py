@@ -42,13 +42,13 @@ class InCells:
         return self if all(cell in cells for cell in self.cells) else self.part(self.within(cells))
 
     def part(self, kept: Mask) -> Self:
-        filled = np.bincount(self.cell[kept], minlength=len(self.cells)) > 0
         rows, new_index = np.flatnonzero(kept), renumbered(kept)
         changes: dict[str, Any] = {
             field.name: column.take(rows)
             for field in fields(self)
             if isinstance(column := getattr(self, field.name), np.ndarray)
         }
+        filled = np.bincount(changes["cell"], minlength=len(self.cells)) > 0
         changes["cells"] = list(compress(self.cells, filled))
         changes["cell"] = renumbered(filled)[changes["cell"]]
         changes["outcomes"] = {key: each.moved(new_index) for key, each in self.outcomes.items()}

@@ -48,7 +48,11 @@ class Outcome:
     def moved(self, new_index: Indices) -> "Outcome":
         """With its owners renumbered. Those that go to -1 are dropped."""
         moved = replace(self, owner=new_index.take(self.owner))
-        return moved if moved.owner.min(initial=0) >= 0 else moved.take(moved.owner >= 0)
+        return (
+            moved
+            if moved.owner.min(initial=0) >= 0
+            else moved.take(np.flatnonzero(moved.owner >= 0))
+        )
 
     def shifted(self, offset: int) -> "Outcome":
         """For owners that now follow `offset` others."""
@@ -74,13 +78,13 @@ class Outcome:
             return np.zeros(len(total), np.bool_)
         return (total != 0) & (total != 1)
 
-    def ready_to_sum(self) -> "Outcome":
-        """With a count of graded values, since a sum no longer shows what it was made of."""
+    def with_graded(self) -> "Outcome":
+        """With the count of graded values that sums of a plain outcome have."""
         if not self.is_plain:
             return self
         return replace(self, numbers={GRADED: self.graded()} | self.numbers)
 
-    def scored(self, owners: int = 0) -> Floats:
+    def scored(self, owners: int | None = None) -> Floats:
         """Per row or item: how many of its repeats were scored. Per bucket: its scored items."""
         return sum_by(self.owner, self.numbers["n"], owners)
 

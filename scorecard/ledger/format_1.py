@@ -12,11 +12,8 @@ def upgraded(parts: Parts) -> Parts:
     buckets = parts.get("items", {})
     if "size" not in buckets:
         return parts
-    copy = buckets.get("copy", np.zeros(len(buckets["id"]), np.bool_))
-    key = buckets["id"] ^ copy.astype(np.uint64) << np.uint64(63)
-    found = {
-        "buckets": {"cell": buckets["cell"], "key": key, "size": buckets["size"], "copy": copy}
-    }
+    key = buckets["id"]
+    found = {"buckets": buckets | {"key": key}}
     for metric in parts.keys() - {"items"}:
         columns = dict(parts[metric])
         owner, scored = columns["item"], columns["sum:n"]

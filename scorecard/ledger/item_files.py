@@ -129,7 +129,7 @@ def _places(things: InCells, cells: list[Cell]) -> tuple[Indices, Array | None]:
 
 def _read_places(columns: Columns, cells: list[Cell]) -> dict[str, Any]:
     cell = columns["cell"]
-    used = np.bincount(cell, minlength=len(cells)) > 0
+    used = np.diff(cell.searchsorted(np.arange(len(cells) + 1))) > 0
     return {
         "cells": [each for each, is_used in zip(cells, used.tolist(), strict=True) if is_used],
         "cell": cell if used.all() else (used.cumsum() - 1)[cell],

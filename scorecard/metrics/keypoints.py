@@ -49,7 +49,7 @@ def _mean_pose(aside: Array) -> dict[str, float]:
     """What a model would score by ignoring its input."""
     joint, radius, true = aside[:, 0].astype(np.intp), aside[:, 1], aside[:, 2:]
     pose = (
-        np.stack([sum_by(joint, axis, 0) for axis in true.T], axis=1)
+        np.stack([sum_by(joint, axis) for axis in true.T], axis=1)
         / np.bincount(joint).clip(1)[:, None]
     )
     return {"mean_pose": float((np.linalg.norm(pose[joint] - true, axis=1) <= radius).mean())}

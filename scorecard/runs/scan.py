@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -64,36 +65,31 @@ def scan(
     others = set() if keep is None else set(map(column_key, plan.table.header)) - plan.columns
     others.discard("")
     numbers = {id(source): number for number, source in sources.items()}
-    held, folded, kept = list[MeasuredRows](), list[Buckets](), list[Columns]()
-    remarks, sizes = list[Remarks](), Counter[Cell]()
-    rows = rows_at_last_fold = 0
+    held, kept, remarks = list[MeasuredRows](), list[Columns](), list[Remarks]()
+    sizes, rows, rows_at_last_fold = Counter[Cell](), 0, 0
+    scanned = Future[_Scanned]()
+    scanned.set_result(_Scanned([], []))
 
     def measured(batch: Batch) -> Measured:
         return measure(batch, numbers[id(batch.source)], plan)
 
-    def fold(large: set[Cell]) -> None:
-        if chosen := _take_out(held, large):
-            spill(np.sort(repeated_ids.keys(chosen)))
-            folded.append(folding.fold(chosen, plan.whole)[0])
-        # Merging waits until there is as much again, so that it stays a constant share of the work.
-        if _weight(folded[1:]) >= max(_weight(folded[:1]), MAX_ROWS // 2):
-            folded[:] = [folding.merge(folded, plan.whole)[0]]
-
-    for batch, part, noticed in in_threads(measured, plan.batches(sources.values(), others)):
-        held.append(part)
-        remarks.append(noticed)
-        if keep is not None:
-            kept.append(_without_long_text(batch, plan, others, keep))
-        sizes.update(sizes_of(part.cells, part.cell))
-        refuse_too_many(len(sizes), plan)
-        rows += noticed.rows
-        progress.report(f"Reading: {rows:,} rows")
-        if rows - rows_at_last_fold >= MAX_ROWS // 2 and (large := choose(sizes, rows)):
-            fold(large)
-            rows_at_last_fold, remarks = rows, [added_up(remarks)]
-    fold(choose(sizes, rows))
+    with ThreadPoolExecutor(1) as folder:  # so that reading goes on while rows are folded
+        for batch, part, noticed in in_threads(measured, plan.batches(sources.values(), others)):
+            held.append(part)
+            remarks.append(noticed)
+            if keep is not None:
+                kept.append(_without_long_text(batch, plan, others, keep))
+            sizes.update(sizes_of(part.cells, part.cell))
+            refuse_too_many(len(sizes), plan)
+            rows += noticed.rows
+            progress.report(f"Reading: {rows:,} rows")
+            if rows - rows_at_last_fold >= MAX_ROWS // 4 and (large := choose(sizes, rows)):
+                scanned = folder.submit(_fold, scanned.result(), held, large, plan, spill)
+                held, remarks, rows_at_last_fold = [], [added_up(remarks)], rows
+    small, folded = scanned.result()
+    small, folded = _fold(_Scanned([], folded), small + held, choose(sizes, rows), plan, spill)
     buckets = folding.merge(folded, plan.whole)[0] if folded else NO_BUCKETS
-    return Scan(held, buckets, added_up(remarks), kept)
+    return Scan(small, buckets, added_up(remarks), kept)
 
 
 def merge(plan: Plan, scans: Sequence[Scan]) -> Scan:
@@ -106,17 +102,36 @@ def merge(plan: Plan, scans: Sequence[Scan]) -> Scan:
     )
 
 
-def _take_out(held: list[MeasuredRows], large: set[Cell]) -> MeasuredRows | None:
-    """Moves the rows of the large cells out of `held`."""
-    chosen, rest = [], []
-    for part in held:
-        small = set(part.cells) - large
-        if len(small) < len(part.cells):
+class _Scanned(NamedTuple):
+    small: list[MeasuredRows]  # of the cells that are not large, or not yet
+    folded: list[Buckets]
+
+
+def _fold(
+    earlier: _Scanned,
+    fresh: list[MeasuredRows],
+    large: set[Cell],
+    plan: Plan,
+    spill: Callable[[Digests], None],
+) -> _Scanned:
+    """Folds the fresh rows of the large cells; and the held ones, once there are many."""
+    chosen, small, folded = [], list(earlier.small), list(earlier.folded)
+    # Cells turn large one by one. To sort out the held rows each time would take longer than all else.
+    if sum(np.count_nonzero(part.within(large)) for part in small) >= MAX_ROWS // 2:
+        fresh, small = small + fresh, []
+    for part in fresh:
+        if not large.isdisjoint(part.cells):
             chosen.append(part.only(large))
-        if small:
-            rest.append(part.only(small))
-    held[:] = rest
-    return MeasuredRows.concatenate(chosen) if chosen else None
+        if others := set(part.cells) - large:
+            small.append(part.only(others))
+    if chosen:
+        rows = MeasuredRows.concatenate(chosen)
+        spill(np.sort(repeated_ids.keys(rows)))
+        folded.append(folding.fold(rows, plan.whole)[0])
+    # Merging waits until there is as much again, so that it stays a constant share of the work.
+    if _weight(folded[1:]) >= max(_weight(folded[:1]), MAX_ROWS // 2):
+        folded = [folding.merge(folded, plan.whole)[0]]
+    return _Scanned(small, folded)
 
 
 def _without_long_text(batch: Batch, plan: Plan, others: set[str], keep: list[str]) -> Columns:

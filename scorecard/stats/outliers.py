@@ -11,6 +11,7 @@ from scorecard.common.arrays import Floats, Mask, sum_by
 from scorecard.tallies.bucketing import Bucketing
 
 _MOST_STEPS = 50
+_ROUNDING = 1e-9
 
 
 @np.errstate(all="ignore")
@@ -23,15 +24,19 @@ def capping(bucketing: Bucketing, losses: Floats) -> Floats:
     under = np.flatnonzero(losses)
     for _ in range(_MOST_STEPS):
         group, loss = bucketing.group[under], losses[under]
+        largest = np.zeros(len(cap))
+        np.maximum.at(largest, group, loss)
         total, squares = (sum_by(group, each, len(cap)) for each in (loss, loss**2))
         cap = np.where(total > 0, squares / total, cap)
-        over = loss > cap[group] * (1 + 1e-9)
-        if not over.any():
+        # Whether the cap is under the largest loss, asked so that a huge one rounds nothing away.
+        is_largest = loss >= largest[group] * (1 - _ROUNDING)
+        room = np.where(is_largest, 0, loss * (largest[group] - loss))
+        unsettled = ((sum_by(group, room, len(cap)) > 0) & (total > 0))[group]
+        under = under[unsettled & ~is_largest & (loss <= cap[group])]
+        if not len(under):
             break
-        unsettled = sum_by(group, over, len(cap)) > 0
-        under = under[~over & unsettled[group]]
     limit = cap[bucketing.group]
-    return np.divide(limit, losses, out=kept, where=losses > limit * (1 + 1e-9))
+    return np.divide(limit, losses, out=kept, where=losses > limit * (1 + _ROUNDING))
 
 
 def dominated(bucketing: Bucketing, sizes: Floats) -> Mask:

@@ -133,19 +133,31 @@ def _resample(
         row, at = spans(first[block], counts[block])
         own = buckets[at]
         slots, column = compact(bucketing.slot[own], SLOTS)
-        drawn = _draws(seed)[slots] & (len(effects) - 1)
-        moved, by_slot = np.zeros((len(block), RESAMPLES)), np.zeros((len(block), len(slots)))
-        for arrangement in range(1, len(effects)):
-            by_slot[row, column] = effects[arrangement, own] - effects[0, own]
-            moved += by_slot @ (drawn == arrangement).astype(np.float64)
-        yield groups[block], moved
+        steps = np.zeros((len(effects) - 1, len(block), len(slots)))
+        steps[:, row, column] = effects[1:, own] - effects[0, own]
+        yield groups[block], _summed(steps, _draws(seed)[slots] & (len(effects) - 1))
+
+
+def _summed(steps: Floats, drawn: Array) -> Floats:
+    """`steps` is other arrangements × groups × slots, and `drawn` is slots × resamples / 2.
+
+    Each draw gives two resamples: itself, and its mirror image, in which every swap is undone.
+    """
+    sums = np.zeros((steps.shape[1], 2, RESAMPLES // 2))
+    for arrangement, step in enumerate(steps, 1):
+        sums[:, 0] += step @ (drawn == arrangement).astype(np.float64)
+        if len(steps) > 1:
+            sums[:, 1] += step @ (drawn == arrangement ^ 1).astype(np.float64)
+    if len(steps) == 1:
+        sums[:, 1] = steps[0].sum(axis=1, keepdims=True) - sums[:, 0]
+    return sums.reshape(-1, RESAMPLES)
 
 
 @lru_cache(1)
 def _draws(seed: int) -> Array:
-    """Slots × resamples: a random byte, whose low bits choose the slot's arrangement."""
-    words = digests.random_words(seed, SLOTS * RESAMPLES // 8).astype("<u8", copy=False)
-    return words.view(np.uint8).reshape(SLOTS, RESAMPLES)
+    """Slots × draws: a random byte, whose low bits choose the slot's arrangement."""
+    words = digests.random_words(seed, SLOTS * RESAMPLES // 16).astype("<u8", copy=False)
+    return words.view(np.uint8).reshape(SLOTS, -1)
 
 
 def _normals(seed: int, checks: Indices) -> Array:

@@ -7,8 +7,8 @@ import numpy as np
 
 from scorecard.common.arrays import Array, Digests, Indices
 from scorecard.items.model import Identified, InCells, merged_cells
-from scorecard.items.outcome import Outcome, end_to_end
-from scorecard.tallies.bucketing import bucketed, tally
+from scorecard.items.outcome import GRADED, Outcome, end_to_end
+from scorecard.tallies.bucketing import Bucketing, bucketed, tally
 
 # A cell of up to this many items is never folded. A larger one is always tested bucket by bucket,
 # so that it gets the same test whether or not it is folded.
@@ -27,8 +27,8 @@ class Buckets(InCells):
 
     @property
     def id(self) -> Digests:
-        """Unique within a cell."""
-        return self.key ^ self.copy.astype(np.uint64) << np.uint64(63)
+        """Unique within a cell. It drops the key's top bit, which format 1 does not keep."""
+        return self.key << np.uint64(1) | self.copy
 
 
 NO_BUCKETS = Buckets(
@@ -48,82 +48,89 @@ def fold(items: Identified, whole: Collection[str]) -> tuple[Buckets, Indices]:
 
     The metrics whose keys are in `whole` are no functions of sums, so their entries all stay.
     """
-    singly = Buckets(
-        cells=items.cells,
-        cell=items.cell,
-        copy=items.copy,
-        outcomes={key: each.ready_to_sum() for key, each in items.outcomes.items()},
-        key=items.units,
-        size=np.ones(len(items), np.int64),
-        who=items.who(),
-        scored={key: each.scored(len(items)) for key, each in items.outcomes.items()},
-    )
-    return _merged(singly, whole)
-
-
-def merge(parts: Sequence[Buckets], whole: Collection[str]) -> tuple[Buckets, Indices]:
-    """Adds up the buckets that are alike. Also returns where each of the parts' buckets went."""
-    cells, cell = merged_cells(parts)
-    keys = {key for part in parts for key in part.who}
-
-    def per_bucket(columns: list[dict[str, Array]], dtype: type) -> dict[str, Array]:
-        return {
-            key: np.concatenate(
-                [
-                    own.get(key, np.zeros(len(part), dtype))
-                    for own, part in zip(columns, parts, strict=True)
-                ]
-            )
-            for key in sorted(keys)
-        }
-
-    together = Buckets(
-        cells=cells,
-        cell=cell,
-        copy=np.concatenate([part.copy for part in parts]),
-        outcomes=end_to_end([(len(part), part.outcomes) for part in parts]),
-        key=np.concatenate([part.key for part in parts]),
-        size=np.concatenate([part.size for part in parts]),
-        who=per_bucket([part.who for part in parts], np.uint64),
-        scored=per_bucket([part.scored for part in parts], np.int64),
-    )
-    return _merged(together, whole)
-
-
-def _merged(fine: Buckets, whole: Collection[str]) -> tuple[Buckets, Indices]:
-    # Copies get buckets of their own, which the pooled figure leaves out.
-    bucketing = bucketed(fine.cell * 2 + fine.copy, fine.key, len(fine.cells) * 2)
+    bucketing = _bucketed(items, items.units)
     target, buckets = bucketing.of_member, len(bucketing)
-
-    def added(values: Array, dtype: type) -> Array:
-        totals: Array = np.zeros(buckets, dtype)
-        np.add.at(totals, target, values.astype(dtype, copy=False))
-        return totals
-
-    outcomes = {
-        key: replace(each.moved(target), label=None) if key in whole else summed(each, target)
-        for key, each in fine.outcomes.items()
-    }
-    coarse = Buckets(
-        cells=fine.cells,
+    outcomes = _outcomes(items.outcomes, target, whole)
+    folded = Buckets(
+        cells=items.cells,
         cell=bucketing.group // 2,
         copy=bucketing.group % 2 == 1,
         outcomes=outcomes,
         key=bucketing.key,
-        size=added(fine.size, np.int64),
-        who={key: added(each, np.uint64) for key, each in fine.who.items()},
-        scored={key: added(each, np.int64) for key, each in fine.scored.items()},
+        size=np.bincount(target),
+        who={key: _added([(who, target)], buckets) for key, who in items.who().items()},
+        scored={key: each.scored(buckets).astype(np.int64) for key, each in outcomes.items()},
     )
-    return coarse, target
+    return folded, target
+
+
+def merge(parts: Sequence[Buckets], whole: Collection[str]) -> tuple[Buckets, list[Indices]]:
+    """Adds up the buckets that are alike. Also returns, per part, where each of its buckets went."""
+    cells, cell = merged_cells(parts)
+    together = InCells(
+        cells=cells,
+        cell=cell,
+        copy=np.concatenate([part.copy for part in parts]),
+        outcomes=end_to_end([(len(part), part.outcomes) for part in parts]),
+    )
+    bucketing = _bucketed(together, np.concatenate([part.key for part in parts]))
+    targets = np.split(bucketing.of_member, np.cumsum([len(part) for part in parts[:-1]]))
+
+    def by_metric(columns: list[dict[str, Array]]) -> dict[str, Array]:
+        pieces: dict[str, list[tuple[Array, Indices]]] = {}
+        for own, target in zip(columns, targets, strict=True):
+            for key, values in own.items():
+                pieces.setdefault(key, []).append((values, target))
+        return {key: _added(each, len(bucketing)) for key, each in pieces.items()}
+
+    merged = Buckets(
+        cells=cells,
+        cell=bucketing.group // 2,
+        copy=bucketing.group % 2 == 1,
+        outcomes=_outcomes(together.outcomes, bucketing.of_member, whole),
+        key=bucketing.key,
+        size=_added(list(zip((part.size for part in parts), targets, strict=True)), len(bucketing)),
+        who=by_metric([part.who for part in parts]),
+        scored=by_metric([part.scored for part in parts]),
+    )
+    return merged, targets
+
+
+def _bucketed(things: InCells, units: Digests) -> Bucketing:
+    """Each cell is two groups, since the pooled figure leaves out the buckets of copies."""
+    return bucketed(things.cell * 2 + things.copy, units, len(things.cells) * 2)
+
+
+def _outcomes(
+    outcomes: dict[str, Outcome], bucket: Indices, whole: Collection[str]
+) -> dict[str, Outcome]:
+    return {
+        key: replace(each.moved(bucket), label=None) if key in whole else summed(each, bucket)
+        for key, each in outcomes.items()
+    }
+
+
+def _added(pieces: list[tuple[Array, Indices]], buckets: int) -> Array:
+    """Each piece is whole numbers, and the bucket of each. Digests wrap around."""
+    totals = np.zeros(buckets, pieces[0][0].dtype)
+    for values, bucket in pieces:
+        np.add.at(totals, bucket, values)
+    return totals
 
 
 def summed(outcome: Outcome, bucket: Indices) -> Outcome:
     """One entry per bucket and class. Sums of whole numbers stay whole, and so store smaller."""
-    tallied = tally(outcome, bucket, int(bucket.max(initial=0)) + 1)
+    buckets = int(bucket.max(initial=0)) + 1
+    # A sum no longer shows whether it was made of zeros and ones, so the other values are counted.
+    if outcome.is_plain and outcome.graded().any():
+        outcome = outcome.with_graded()
+    tallied = tally(outcome, bucket, buckets)
     if tallied.classes is None:
         tallied = tallied.take(tallied.numbers["n"] > 0)
     numbers = {
         name: sums.astype(np.int64) if outcome.numbers[name].dtype.kind in "bi" else sums
         for name, sums in tallied.numbers.items()
     }
+    if outcome.is_plain:
+        numbers = {GRADED: np.zeros(len(tallied.owner), np.int64)} | numbers
     return replace(tallied, numbers=numbers)

@@ -59,7 +59,7 @@ class Population:
                 size=None,
             )
         cells, cell = merged_cells([items, buckets])
-        of_items = {key: each.ready_to_sum() for key, each in items.outcomes.items()}
+        of_items = {key: each.with_graded() for key, each in items.outcomes.items()}
         return Members(
             cells=cells,
             cell=cell,
@@ -72,13 +72,13 @@ class Population:
 
     def folded(self, cells: Collection[Cell], whole: Collection[str]) -> "Population":
         """With these cells as buckets too. Their items must have no repeats."""
-        chosen = self.items.within(cells)
-        if not chosen.any():
+        if not any(cell in cells for cell in self.items.cells):
             return self
+        chosen = self.items.within(cells)
         items = self.items.only(set(self.items.cells).difference(cells))
         fresh, bucket_of_item = fold(self.items.only(cells), whole)
-        buckets, merged_into = merge([fresh, self.buckets], whole)
-        new_index = np.concatenate([renumbered(~chosen), len(items) + merged_into[len(fresh) :]])
-        new_index[np.flatnonzero(chosen)] = len(items) + merged_into[bucket_of_item]
+        buckets, (of_fresh, of_earlier) = merge([fresh, self.buckets], whole)
+        new_index = np.concatenate([renumbered(~chosen), len(items) + of_earlier])
+        new_index[np.flatnonzero(chosen)] = len(items) + of_fresh[bucket_of_item]
         influence = {key: each.moved(new_index) for key, each in self.influence.items()}
         return Population(items, buckets, influence)
