@@ -16,7 +16,7 @@ from runs import ROOT, needs_ssh
 from scorecard.config.settings import parse_config
 from scorecard.metrics.registry import KINDS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
