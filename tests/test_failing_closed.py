@@ -154,7 +154,7 @@ def test_no_guard_excuses_the_collapse_of_a_share(guard, items, old, new, collap
         (COST, lambda x: x * 1.5, False),
         (COST, lambda x: np.where(np.arange(len(x)) < 2, 1e9, x), True),
         (SCORE, lambda x: x * 0.4, True),
-        (SCORE, lambda x: x * 0.7, False),
+        (SCORE, lambda x: x * 0.8, False),
     ],
 )
 def test_no_guard_excuses_the_collapse_of_a_score(metrics, change, collapses):
@@ -231,3 +231,54 @@ def test_the_baselines_own_run_is_called_identical(project):
         assert "identical to the baseline" in project.check(BASELINE[::-1], format=format).text
     swapped = cell("retail", 630, 900) + cell("legal", 89, 99) + cell("legal", 1, 1, start=99)
     assert [project.check(run).json["identical"] for run in (BASELINE, swapped)] == [True, False]
+
+
+@pytest.mark.parametrize("guard", [{"significance": 0.05}, {"min_z": 2}])
+def test_a_time_out_does_not_hide_a_slower_quantile(guard):
+    metrics, old = {"p95": COST["ms"] | {"kind": "quantile", "q": 0.95}}, 100.0 + np.arange(100)
+    new = np.append(1.5 * old[:-1], 30_000)
+    assert figure(numbers(new), numbers(old), guard, metrics=metrics)["verdict"] == "regressed"
+
+
+def test_uneven_repeats_cannot_lift_a_new_cell_over_its_floor(project):
+    project.config("data: {columns: {run: seed}}\nthresholds: [{min_value: 0.8}]")
+    old = [row | {"domain": "a"} for row in attempts(["xyz"] * 3)]
+    for seeds, code in ((["xyz"] * 3, 0), (["xyz", "x", "xz"], 1)):
+        assert (
+            project.check(
+                old + [row | {"domain": "b"} for row in attempts(seeds)], against=old
+            ).code
+            == code
+        )
+
+
+def test_a_new_cell_has_no_say_in_how_many_repeats_the_others_need(project):
+    def run(**seeds):
+        return [row | {"domain": d} for d, each in seeds.items() for row in attempts([each] * 3)]
+
+    project.config("data: {columns: {run: seed}}")
+    done = project.check(run(a="x", b="xy"), against=run(a="xyz"), format="text")
+    assert done.code == 0 and "went from 3 to 1 in a" in done.text
+
+
+def test_agreement_is_not_compared_across_numbers_of_repeats():
+    new, old = (
+        [row | {"prediction": "a"} for row in attempts([seeds] * 3)] for seeds in ("xy", "xyz")
+    )
+    assert "from 3 to 2" in figure(new, old, data=RUNS, metrics=["agreement"])["reason"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("2.csv", "id,domain,correct\n"), ("2.json", '{"error": 1}')]
+)
+def test_a_file_that_is_a_run_must_hold_results(project, name, content):
+    project.config("data: {columns: {run: file}}")
+    project.write("runs/1.csv", BASELINE)
+    project.write(f"runs/{name}", content)
+    assert project.run("score", "runs").refused(name, "holds no results")
+
+
+def test_a_task_that_was_never_read_cannot_vanish_either(project):
+    project.run("init", tasks(project, "new", quiz=("acc", 6)))
+    old = tasks(project, "old", quiz=("acc", 6), sums=("em", 8))
+    assert project.run("check", "new", "--against", old).code == 1

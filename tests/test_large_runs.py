@@ -120,6 +120,23 @@ def test_a_small_cell_keeps_its_items_beside_folded_ones(project, folding, monke
     assert len(scorecard.explain(new, config=LIMITED)["cells"][0]["items"]) == 25
 
 
+def test_the_row_that_makes_a_run_large_changes_no_verdict(project, folding, monkeypatch):
+    monkeypatch.setattr(scan, "MAX_ROWS", SIZE)
+    grown, options = pd.concat([run(), run()[:1].assign(id=-1)]), {"config": LIMITED}
+    assert scorecard.check(grown, against=run(), **options).passed
+    for each in (run(), grown):
+        assert scorecard.rebase(each, reason="x", key=project.key, **options).passed
+    assert '"buckets"' in (project.ledger / "000002.entry").read_text()
+    assert set(figures(scorecard.check(grown, **options), "delta")) == {0}
+
+
+def test_added_items_cannot_take_a_buckets_losses_out_of_the_comparison(folding):
+    old = pd.DataFrame({"id": range(20_000), "unit": np.arange(20_000) // 400, "correct": True})
+    new = pd.concat([old.assign(correct=old["unit"] > 0), old[:1].assign(id=-1)])
+    config = {"data": {"columns": {"unit": "unit"}}, "thresholds": [{"max_missing": 0.1}]}
+    assert not scorecard.check(new, against=old, config=config).passed
+
+
 def test_explain_says_where_only_sums_are_kept(project, folding):
     project.config("thresholds: [{max_drop: 0.03}]")
     scorecard.rebase(run(), reason="x", key=project.key)

@@ -300,3 +300,10 @@ def test_an_anchor_that_cannot_be_compared_refuses_the_rebase(project):
 def test_a_placeholder_is_no_reason(project, reason):
     assert project.rebase(BASELINE, "--reason", reason, code=2).refused("Say why")
     assert not project.ledger.exists()
+
+
+def test_small_losses_cannot_add_up_on_items_that_came_after_the_anchor(project):
+    project.config(LIMIT)
+    for right, items in ((20, 20), (1000, 1000), (950, 1000)):
+        project.rebase(cell("d", right, items))
+    assert "since entry 2" in project.rebase(cell("d", 900, 1000), code=1).text

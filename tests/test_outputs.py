@@ -50,6 +50,8 @@ def files(project):
         "verify --output thresholds.yaml",
         "schema --output thresholds.yaml",
         "publish thresholds.yaml",
+        "publish old.csv",
+        "explain run --csv run/lost.csv",
     ],
 )
 def test_no_output_overwrites_an_input(files, command):

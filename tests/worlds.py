@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
-QUALITY = {"column": "quality", "better": "higher"}
 SHAPES = {"label": "true_shape", "prediction": "shape"}
 SETTINGS = {
     "fbeta": {"beta": 2},
     "recall_at_fpr": {"fpr": 0.2},
     "mean": {"column": "cost", "better": "lower"},
-    "quantile": QUALITY | {"q": 0.5},
+    "quantile": {"column": "cost", "better": "lower", "q": 0.9},
     "slope": {"column": "rising", "over": "side", "better": "higher"},
     "rate": {"column": "right", "better": "higher"},
     "ratio": {"numerator": "fp", "denominator": "tp", "better": "lower"},

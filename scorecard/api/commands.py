@@ -15,7 +15,7 @@ from scorecard.config.schema import as_list
 from scorecard.config.settings import Config, ConfigLike, load_config
 from scorecard.ledger import history
 from scorecard.ledger.store import Ledger, open_ledger
-from scorecard.pairing.baseline import before_the_first, of_run
+from scorecard.pairing.baseline import before_the_first
 from scorecard.reports import assembly, reasons
 from scorecard.reports.json import versioned
 from scorecard.scoring.grid import refuse_idle_rules
@@ -203,8 +203,7 @@ def _judged(
     scheduler: str | None = None,
 ) -> Judged:
     if ledger is None:
-        scored = stages.read_and_score(predictions, config, config.private, keep, scheduler)
-        baseline = of_run(stages.read_and_score(against, config, config.private, keep, scheduler))
+        scored, baseline = stages.with_other_run(predictions, against, config, keep, scheduler)
     else:
         scored, baseline = stages.with_baseline(predictions, ledger, keep, scheduler)
     refuse_idle_rules(scored.config, scored.grid, baseline.grid)

@@ -39,7 +39,7 @@ def sign_run(
     judged, seq = stages.judge(scored, baseline.renamed(renames)), len(ledger.entries) + 1
     older = {
         anchor: _against_entry(ledger, anchor, judged, renames)
-        for anchor in set(acceptance.anchors_of(judged.decision).values())
+        for anchor in acceptance.anchors_of(judged.decision)
     }
     review = acceptance.review(judged.decision, older, request.accept, seq)
     # All that can fail comes before the entry is written.

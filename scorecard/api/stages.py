@@ -12,8 +12,9 @@ from scorecard.gate.decision import Decision, decide
 from scorecard.gate.policy import policies
 from scorecard.ledger import base as bases
 from scorecard.ledger.store import Ledger
-from scorecard.pairing.baseline import Baseline
+from scorecard.pairing.baseline import Baseline, of_run
 from scorecard.pairing.comparing import Comparisons, compare_runs
+from scorecard.runs import scan
 from scorecard.runs.loading import read_run
 from scorecard.scoring.scored import Scored, score_run
 
@@ -34,9 +35,10 @@ def read_and_score(
     private: bool,
     keep: list[str] | None = None,
     scheduler: str | None = None,
+    choose: scan.ChooseCells = scan.large_cells,
 ) -> Scored:
     seed = proof_seed()
-    run = read_run(predictions, config, private, keep, scheduler)
+    run = read_run(predictions, config, private, keep, scheduler, choose)
     progress.report("Scoring")
     return score_run(run, seed)
 
@@ -50,8 +52,21 @@ def with_baseline(
     """The run, and the ledger's latest entry. They load side by side."""
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(ledger.baseline, ledger.latest)
-        scored = read_and_score(predictions, ledger.config, ledger.private, keep, scheduler)
+        choose = scan.beside(lambda: loading.result().population)
+        scored = read_and_score(predictions, ledger.config, ledger.private, keep, scheduler, choose)
         return scored, loading.result()
+
+
+def with_other_run(
+    predictions: Predictions,
+    against: Predictions,
+    config: Config,
+    keep: list[str] | None = None,
+    scheduler: str | None = None,
+) -> tuple[Scored, Baseline]:
+    baseline = of_run(read_and_score(against, config, config.private, keep, scheduler))
+    choose = scan.beside(lambda: baseline.population)
+    return read_and_score(predictions, config, config.private, keep, scheduler, choose), baseline
 
 
 def judge(scored: Scored, baseline: Baseline, only: Collection[str] = ()) -> Judged:

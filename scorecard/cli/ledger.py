@@ -76,8 +76,11 @@ def log(
 def publish(file: Path, check: bool, **place: Any) -> None:
     """Keep a table in a Markdown file equal to the baseline."""
     from scorecard.ledger import history, store
+    from scorecard.reading.files import SUFFIXES
     from scorecard.reports import card
 
+    if file.suffix.lower() in SUFFIXES:
+        raise InputError(f"{file} is named like a table of results. Name a Markdown file.")
     options.protect_inputs([file], **place)
     baseline = history.published(_open(**place))
     # Bytes that are not UTF-8 are carried through as they are.

@@ -8,7 +8,7 @@ from pathlib import Path
 from scorecard.common.errors import InputError
 from scorecard.config.settings import FILE_NAME, Config, load_config
 from scorecard.ledger.store import FOLDER_NAME
-from scorecard.reading.files import STANDARD_INPUT, files_behind
+from scorecard.reading.files import STANDARD_INPUT, SUFFIXES, files_behind
 
 _OWN_JSON = b'{\n "format": '
 
@@ -29,14 +29,21 @@ def refuse(
         if any(_same(path, other) for other in paths[:at]):
             raise InputError(f"{path} is named for two outputs. Give each a file of its own.")
     settings = load_config(config)
-    for folder in _ledger_folders(settings, ledger):
-        for path in paths:
-            if path.resolve().is_relative_to(folder.resolve()):
-                raise InputError(
-                    f"{path} is inside {folder}, which only the ledger may write to. Name another file."
-                )
+    for path in paths:
+        if folder := _holding(path, _ledger_folders(settings, ledger)):
+            raise InputError(
+                f"{path} is inside {folder}, which only the ledger may write to. Name another file."
+            )
+    tables = _tables(settings, runs)
+    for path in paths:
+        # JSON reports are recognised, and passed over. Any other table would be read as results.
+        is_table = path.suffix.lower() in SUFFIXES and path.suffix.lower() != ".json"
+        if is_table and (folder := _holding(path, tables)):
+            raise InputError(
+                f"{path} would be read as part of the run in {folder}. Name another file."
+            )
     existing = [path for path in paths if path.exists()]
-    for source in _inputs(settings, runs, key) if existing else ():
+    for source in _inputs(settings, tables, key) if existing else ():
         for path in existing:
             if _same(path, source):
                 raise InputError(
@@ -54,15 +61,22 @@ def _ledger_folders(config: Config, ledger: Path | None) -> Iterator[Path]:
         yield config.path(config.data["baseline_items"])
 
 
-def _inputs(config: Config, runs: Iterable[str | None], key: Path | None) -> Iterator[Path]:
-    from scorecard.ledger.keys import default_path
+def _holding(path: Path, folders: Iterable[Path]) -> Path | None:
+    return next((each for each in folders if each.resolve() in path.resolve().parents), None)
 
-    yield from (Path(config.name), (key or default_path()).expanduser())
+
+def _tables(config: Config, runs: Iterable[str | None]) -> list[Path]:
     named = [config.data.get("predictions"), config.data.get("labels")]
     for rule in config.settings.get("evidence", ()):
         named += [rule.get("record"), rule.get("training_manifest")]
-    tables = [config.path(name) for name in named if name]
-    tables += [Path("/dev/stdin" if run == STANDARD_INPUT else run) for run in runs if run]
+    given = [Path("/dev/stdin" if run == STANDARD_INPUT else run) for run in runs if run]
+    return given + [config.path(name) for name in named if name]
+
+
+def _inputs(config: Config, tables: list[Path], key: Path | None) -> Iterator[Path]:
+    from scorecard.ledger.keys import default_path
+
+    yield from (Path(config.name), (key or default_path()).expanduser())
     for table in tables:
         with contextlib.suppress(InputError, OSError):  # the command itself will report that
             for file in files_behind(table):

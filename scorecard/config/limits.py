@@ -33,6 +33,10 @@ class Limits(NamedTuple):
         return any(guard is not None for guard in (self.min_lost, self.min_z, self.significance))
 
     @property
+    def bounded(self) -> bool:
+        return self.min_value is not None or self.max_value is not None
+
+    @property
     def drop_places(self) -> tuple[str, ...]:
         """Where the allowed drop is set."""
         keys = ("max_drop", "max_relative_drop")

@@ -2,6 +2,7 @@
 
 So that small losses cannot add up, each figure is also held against its anchor: the newest of its
 first entry, its last accepted loss and its last clear gain. Its best entry would punish luck.
+An anchor knows nothing of items that came later, so a figure that has grown gets another one.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -12,6 +13,8 @@ from scorecard.gate.decision import Decision, Judgement
 from scorecard.gate.judging import Case
 from scorecard.gate.verdicts import Finding, Plain, Verdict
 from scorecard.scoring.grid import FigureKey
+
+_MOST_GROWTH = 1.02  # beyond which a figure gets another anchor
 
 
 class Loss(NamedTuple):
@@ -28,17 +31,12 @@ class Loss(NamedTuple):
 class Review(NamedTuple):
     accepted: list[Loss]
     refused: list[Loss]
-    anchors: dict[FigureKey, int]  # for the new entry
+    anchors: dict[FigureKey, tuple[int, ...]]  # for the new entry
 
 
-def anchors_of(decision: Decision) -> dict[FigureKey, int]:
-    """The entry that each figure with evidence is anchored to."""
-    anchors = {}
-    for key, judgement in decision.judgements.items():
-        comparison = judgement.case.comparison
-        if comparison and comparison.before.has_evidence and comparison.before.anchor:
-            anchors[key] = comparison.before.anchor
-    return anchors
+def anchors_of(decision: Decision) -> set[int]:
+    """The entries that the figures with evidence are anchored to."""
+    return {seq for judgement in decision.judgements.values() for seq in _anchors(judgement)}
 
 
 def review(
@@ -48,16 +46,14 @@ def review(
 
     `patterns` name the accepted cells, and `seq` is the new entry's number.
     """
-    anchors, losses = anchors_of(decision), dict[Cell, list[Loss]]()
-    new_anchors = dict.fromkeys(decision.judgements, seq)
+    losses, new_anchors = dict[Cell, list[Loss]](), {}
     for key, judgement in decision.judgements.items():
+        since = {anchor: older[anchor].judgements.get(key) for anchor in _anchors(judgement)}
         found = list(_losses(key, judgement))
-        if key in anchors:
-            since = older[anchors[key]].judgements.get(key)
-            found += _drifts(key, judgement, since, anchors[key])
-            if not found and since and _still_anchors(since):
-                new_anchors[key] = anchors[key]
+        for anchor, against in since.items():
+            found += _drifts(key, judgement, against, anchor, found)
         losses.setdefault(key[0], []).extend(found)
+        new_anchors[key] = (seq,) if found else _next_anchors(since, seq)
 
     named = set().union(*(select(pattern, decision.cells, "--accept") for pattern in patterns))
     worst_first = dict.fromkeys([*decision.blocking, *losses])
@@ -66,6 +62,22 @@ def review(
         refused=[loss for cell in worst_first if cell not in named for loss in losses[cell]],
         anchors=new_anchors,
     )
+
+
+def _anchors(judgement: Judgement) -> tuple[int, ...]:
+    comparison = judgement.case.comparison
+    return comparison.before.anchors if comparison and comparison.before.has_evidence else ()
+
+
+def _next_anchors(since: Mapping[int, Judgement | None], seq: int) -> tuple[int, ...]:
+    """`since` holds the run against each anchor, the oldest first."""
+    kept = {anchor: each for anchor, each in since.items() if each and _still_anchors(each)}
+    newest = kept.get(max(since, default=0))
+    if newest and newest.case.comparison:
+        anchored = newest.case.comparison.before.estimate.scored
+        if newest.case.figure.estimate.scored <= anchored * _MOST_GROWTH:
+            return tuple(kept)
+    return (*kept, seq)
 
 
 def _still_anchors(since: Judgement) -> bool:
@@ -85,22 +97,26 @@ def _losses(key: FigureKey, judgement: Judgement) -> Iterator[Loss]:
                 yield Loss(*key, finding, judgement.case, ends_checks=ends_checks)
 
 
-def _drifts(key: FigureKey, now: Judgement, since: Judgement | None, anchor: int) -> Iterator[Loss]:
-    """What the anchor shows beyond what the baseline does."""
+def _drifts(
+    key: FigureKey, now: Judgement, since: Judgement | None, anchor: int, known: list[Loss]
+) -> list[Loss]:
+    """What an anchor shows beyond the losses that are known."""
     if now.verdict == Verdict.UNGATED:
-        return
+        return []
     if since is None or since.verdict == Verdict.NEW:
-        if not now.blocks:
-            lost = Finding(Verdict.INCOMPARABLE, True, Plain.NOT_IN_ANCHOR)
-            yield Loss(*key, lost, now.case, anchor)
-        return
-    known = [each for each in (now.finding, *now.others) if each.blocks]
-    for finding in (since.finding, *since.others):
-        if finding.verdict == Verdict.REGRESSED:
-            is_news = not any(finding.reason == each.reason for each in known)
-        else:
-            is_news = finding.verdict == Verdict.INCOMPARABLE and not any(
-                map(finding.repeats, known)
-            )
-        if finding.blocks and is_news:
-            yield Loss(*key, finding, since.case, anchor)
+        lost = Finding(Verdict.INCOMPARABLE, True, Plain.NOT_IN_ANCHOR)
+        return [] if known else [Loss(*key, lost, now.case, anchor)]
+
+    def is_news(finding: Finding) -> bool:
+        if finding.verdict == Verdict.INCOMPARABLE:
+            return not any(finding.repeats(loss.finding) for loss in known)
+        # One older entry is enough to show a drift.
+        return finding.verdict == Verdict.REGRESSED and not any(
+            finding.reason == loss.finding.reason or (loss.anchor and finding.repeats(loss.finding))
+            for loss in known
+        )
+
+    findings = (since.finding, *since.others)
+    return [
+        Loss(*key, each, since.case, anchor) for each in findings if each.blocks and is_news(each)
+    ]

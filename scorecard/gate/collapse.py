@@ -8,7 +8,7 @@ import math
 from scorecard.config.limits import Limits
 from scorecard.stats.changes import Change
 
-_LARGEST_OF_A_SHARE = 0.25
+_QUARTER = 0.25
 _NEARLY_ALL = 0.9
 # A hard limit is never tighter than this many of the baseline's standard errors. Plain scores need
 # more than shares do, since a small sample understates the spread of skewed ones.
@@ -32,22 +32,23 @@ def _of_a_share(good: float, items: float) -> float:
     """A quarter of the items or half of the right answers, unless chance alone could lose those."""
     smoothed = (good * items + 1) / (items + 2)  # so that a perfect score is not taken as certain
     noise = _ERRORS_OF_A_SHARE * math.sqrt(smoothed * (1 - smoothed) / items)
-    limit = max(min(_LARGEST_OF_A_SHARE, good / 2), noise)
+    limit = max(min(_QUARTER, good / 2), noise)
     # Losing nearly all is a collapse even in a small or a hard cell, given a few to lose.
     enough = min(_FEWEST_RIGHT, max(2, 0.75 * items))
     return min(limit, _NEARLY_ALL * good) if good * items >= enough - 1e-9 else limit
 
 
 def _of_a_score(change: Change, error: float, worse: int) -> float:
-    """Halving a score or doubling a cost, unless chance alone could do that."""
+    """Losing a quarter of a score or doubling a cost, unless chance alone could do that."""
     size, scale = abs(change.baseline), change.scale
-    large = size if worse > 0 else size / 2
-    if scale.up_to_one:
-        large = min(large, _LARGEST_OF_A_SHARE)
-    elif (worse > 0 or not scale.never_negative) and (change.capped_z or 0) < _BROAD_Z:
+    large = size if worse > 0 else size * _QUARTER
+    has_ends = scale.never_negative or math.isfinite(scale.bounds[1])
+    if scale.bounds == (0, 1):
+        large = min(large, _QUARTER)
+    elif (worse > 0 or not has_ends) and (change.capped_z or 0) < _BROAD_Z:
         # Nothing bounds one item here, and a loss that is not broad may be one slow item's.
         large += size * _ONE_TIME_OUT / change.shared
-    if not scale.never_negative:  # it may be near 0 by chance, and half of that is no measure
+    if not scale.never_negative:  # it may be near 0 by chance, and a part of that is no measure
         return max(large, _ERRORS_OF_A_SCORE * error)
     # That a few large units differ from each other says nothing of how runs differ.
     of_items = error * math.sqrt(change.units / max(change.shared, 1))

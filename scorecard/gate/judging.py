@@ -19,6 +19,7 @@ from scorecard.gate.verdicts import (
     Verdict,
 )
 from scorecard.pairing.comparing import Comparison
+from scorecard.pairing.partners import Cause
 from scorecard.scoring.grid import Figure, Scores
 from scorecard.scoring.shortfalls import BelowLevel, Shortfall, shortfall
 from scorecard.stats.changes import Change
@@ -68,10 +69,16 @@ def judge(case: Case, limits: Limits, declared: bool, family: Family) -> list[Fi
     assert value is not None
     found += _past_bounds(value, limits, on_shared_items=False)
     if comparison is None or comparison.before.estimate.value is None:
+        repeats = case.figure.estimate.repeats
+        if (
+            limits.bounded and repeats and repeats.uneven
+        ):  # its failed attempts may have left no row
+            found.append(Finding(Verdict.NO_EVIDENCE, not limits.optional, Plain.UNEVEN_REPEATS))
         return [*found, Finding(Verdict.NEW, False, Plain.NOT_IN_BASELINE)]
 
     missing, total = sum(comparison.missing.values()), comparison.before.estimate.scored
-    if _past(missing, limits.max_missing * total):
+    # Adding items must not be a way to take a bucket's losses out of the comparison.
+    if _past(missing, limits.max_missing * total) or Cause.BUCKET_GREW in comparison.missing:
         reason = ItemsMissing(comparison.missing, total)
         found.append(Finding(Verdict.INCOMPARABLE, True, reason, missing / total))
     if change is None:
@@ -99,9 +106,9 @@ def _no_evidence(case: Case, limits: Limits, declared: bool, lack: Shortfall) ->
     if case.scores.unread and not case.had_evidence and not isinstance(lack, BelowLevel):
         return []
     # A new figure has no baseline to be held to, so it must not escape its floor by being absent.
-    bounded = limits.min_value is not None or limits.max_value is not None
-    escapes = bounded and case.comparison is None and case.figure.estimate.value is None
-    required = declared or escapes or isinstance(lack, BelowLevel)
+    escapes = limits.bounded and case.comparison is None and case.figure.estimate.value is None
+    vanished = case.comparison is not None and case.comparison.vanished
+    required = declared or escapes or vanished or isinstance(lack, BelowLevel)
     return [
         Finding(Verdict.NO_EVIDENCE, case.had_evidence or (required and not limits.optional), lack)
     ]

@@ -30,6 +30,7 @@ class Plain(Enum):
     WITHIN_LIMITS = auto()
     NO_RULE = auto()
     NOT_IN_BASELINE = auto()
+    UNEVEN_REPEATS = auto()
     NOT_IN_ANCHOR = auto()
     UNDEFINED_ON_SHARED_ITEMS = auto()
     NO_INTERVAL_TO_PROVE = auto()

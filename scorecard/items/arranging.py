@@ -6,7 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Indices, Mask, factorise, position_within, starts, taken
+from scorecard.common.arrays import (
+    Indices,
+    Mask,
+    position_within,
+    split_groups,
+    starts,
+    sum_by,
+    taken,
+)
 from scorecard.common.errors import InputError
 from scorecard.common.threads import in_threads
 from scorecard.items.model import Items, MeasuredRows
@@ -43,8 +51,10 @@ def by_id(rows: MeasuredRows, place: Callable[[int], str]) -> Items:
     repeats = np.diff(np.flatnonzero(first), append=len(first)).astype(np.int32)
     # Seeds that items share show how many attempts there were, even if no item has them all.
     # A name that only one row has, such as a request's id, shows nothing.
-    shared_names = np.count_nonzero(np.bincount(factorise(rows.repeat[~rows.copy])[1]) > 1)
-    attempts = max(int(repeats.max()), int(shared_names))
+    cell, name = split_groups(rows.cell, rows.repeat, len(rows.cells))
+    most = sum_by(cell, np.bincount(name) > 1, len(rows.cells)).astype(np.int32)
+    np.maximum.at(most, rows.cell[order[first]], repeats)
+    attempts = dict(zip(rows.cells, most.tolist(), strict=True))
     if first.all():  # one row each, so the methods for single items apply
         outcomes = {key: replace(each, repeat=None) for key, each in rows.outcomes.items()}
         return replace(_gathered(replace(rows, outcomes=outcomes), order, first), attempts=attempts)

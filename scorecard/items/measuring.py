@@ -82,6 +82,11 @@ def place_of(plan: Plan, address: int) -> str:
     return plan.table.sources[source].place(row)
 
 
+def sources_of(rows: MeasuredRows) -> Indices:
+    """The numbers of the sources that have any of the rows."""
+    return np.flatnonzero(np.bincount(rows.address >> _ROW_BITS))
+
+
 def _identifiers(rows: Rows, role: str, plan: Plan) -> Digests | None:
     if role not in plan.roles:
         return None

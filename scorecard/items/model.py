@@ -1,7 +1,7 @@
 """A run's rows and items, as parallel arrays. They hold digests and numbers, and no text."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from itertools import compress
 from typing import Any, Self
 
@@ -44,9 +44,9 @@ class InCells:
     def part(self, kept: Mask) -> Self:
         rows, new_index = np.flatnonzero(kept), renumbered(kept)
         changes: dict[str, Any] = {
-            field.name: column.take(rows)
-            for field in fields(self)
-            if isinstance(column := getattr(self, field.name), np.ndarray)
+            each.name: column.take(rows)
+            for each in fields(self)
+            if isinstance(column := getattr(self, each.name), np.ndarray)
         }
         filled = np.bincount(changes["cell"], minlength=len(self.cells)) > 0
         changes["cells"] = list(compress(self.cells, filled))
@@ -122,7 +122,8 @@ class Items(Identified):
     """Each item once, sorted by cell and then by id."""
 
     repeats: Array | None = None  # how many rows each has, unless all have one
-    attempts: int = 1  # how many repeats the run as a whole made of an item
+    # By cell: how many repeats were attempted there. A ledger does not keep this.
+    attempts: Mapping[Cell, int] = field(default_factory=dict)
     origin: Indices | None = None  # each item's first row, for `explain`
 
     def rows_each(self) -> Array:

@@ -22,7 +22,7 @@ _READABLE = (1, 2)
 # The chain is verified from the keys above this one, so a long history needs little parsing.
 _BODY = "config"
 _ESTIMATE = ("value", "low", "high", "error", "scored", "units")
-_FIGURE = ("definition", "population", "has_evidence", "anchor")
+_FIGURE = ("definition", "population", "has_evidence", "anchors")
 
 
 class Head(NamedTuple):
@@ -148,8 +148,14 @@ def _write(cell: Cell, scores: Scores) -> dict[str, Any]:
 def _read(row: dict[str, Any]) -> Scores:
     figures = {
         name: Figure(
-            Estimate(**{key: stored[key] for key in _ESTIMATE}),
-            **{key: stored[key] for key in _FIGURE},
+            estimate=Estimate(**{key: stored[key] for key in _ESTIMATE}),
+            definition=stored["definition"],
+            population=stored["population"],
+            has_evidence=stored["has_evidence"],
+            # Format 1 has one anchor, or none.
+            anchors=tuple(
+                filter(None, stored["anchors"] if "anchors" in stored else [stored["anchor"]])
+            ),
         )
         for name, stored in row["metrics"].items()
     }

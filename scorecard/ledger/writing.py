@@ -10,7 +10,8 @@ from scorecard.ledger.entry import Entry
 from scorecard.ledger.keys import Signer, fingerprint, own_name, principal
 from scorecard.ledger.store import Ledger
 from scorecard.scoring.grid import Grid
-from scorecard.scoring.scored import Scored, to_store
+from scorecard.scoring.scored import Scored
+from scorecard.scoring.storing import to_store
 
 
 def signer_name(ledger: Ledger, signer: Signer) -> str:

@@ -68,7 +68,9 @@ def agreement(rows: Rows) -> Terms:
         alike = sum_by(item, unlike, len(items)) == 0
         return Fit(alike.mean(), alike[item] * 1.0, support=len(items))
 
-    return fitted(fit, {"answer": _as_numbers(rows.classes("prediction"))}, bounds=(0, 1))
+    return fitted(
+        fit, {"answer": _as_numbers(rows.classes("prediction"))}, bounds=(0, 1), counts_repeats=True
+    )
 
 
 def right_answers(rows: Rows, equivalent: Pairs | None = None) -> Floats:

@@ -49,6 +49,10 @@ class Formula:
     fewest_units: int = 2  # for an interval
     # For ranks and the like: from one group's entries, with their `weight` and `item`.
     fit: Callable[[Totals], Fit] | None = None
+    # For a quantile: the name of the numbers that it is a quantile of.
+    quantile_of: str | None = None
+    # Whether it means something else with another number of repeats.
+    counts_repeats: bool = False
     # Details from one group's rows of `Terms.aside`.
     beside: Callable[[Array], dict[str, float]] | None = None
     # For figures that were computed elsewhere: their items, and their interval's ends.

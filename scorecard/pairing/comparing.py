@@ -23,6 +23,7 @@ class Comparison(NamedTuple):
     change: Change | None = None  # None if it could not be measured
     missing: Mapping[Cause, int] = {}  # the baseline's scored items that were left out
     obstacles: tuple[Obstacle, ...] = ()
+    vanished: bool = False  # whether its cell had rows, and now has none
 
 
 class Unpaired(Enum):
@@ -61,6 +62,8 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
             return _of_totals(scored, cell, before, after, scales[key][cell])
         if cell in pairing.unfoldable:
             return Comparison(before, obstacles=(Mismatch.REPEATS_AND_BUCKETS,))
+        if cell in pairing.repeats and scored.metrics[key].formula.counts_repeats:
+            return Comparison(before, obstacles=(obstacles.OtherRepeats(*pairing.repeats[cell]),))
         changes, missing, _ = pairing.metrics[key]
         if key in scales:  # a figure that was computed elsewhere
             found = _of_totals(scored, cell, before, after, scales[key][cell])
@@ -70,10 +73,11 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
     def comparison(cell: Cell, name: str, before: Figure) -> Comparison:
         was, now = old.scores(cell), new.scores(cell)
         after = now.figures.get(name)
+        if was.items and not now.items:
+            absent = {Cause.ABSENT: before.estimate.scored} if before.estimate.scored else {}
+            return Comparison(before, missing=absent, vanished=True)
         if not before.estimate.scored or before.definition is None:
             return Comparison(before)  # nothing was measured that could change
-        if not now.items:
-            return Comparison(before, missing={Cause.ABSENT: before.estimate.scored})
         if after is None or after.definition is None:
             return Comparison(before, obstacles=(Mismatch.METRIC_REMOVED,))
 

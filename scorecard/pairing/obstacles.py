@@ -47,7 +47,14 @@ class OtherSize(NamedTuple):
     new: int
 
 
-Obstacle = Mismatch | Changed | LevelFell | OtherSize
+class OtherRepeats(NamedTuple):
+    """For a metric whose meaning depends on their number."""
+
+    old: int
+    new: int
+
+
+Obstacle = Mismatch | Changed | LevelFell | OtherSize | OtherRepeats
 
 
 def between_setups(old: Setup, new: Setup) -> list[Obstacle]:

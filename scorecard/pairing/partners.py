@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorecard.common.arrays import Array, Indices, Mask
+from scorecard.common.cells import Cell
 from scorecard.items.model import Items
 from scorecard.tallies.folding import Buckets
 from scorecard.tallies.population import Population
@@ -19,6 +20,7 @@ class Cause(Enum):
     UNSCORED = auto()
     REPEATS_ABSENT = auto()
     BUCKET_CHANGED = auto()
+    BUCKET_GREW = auto()
 
 
 class Partners(NamedTuple):
@@ -113,8 +115,9 @@ def _match_items(old: Items, new: Items, partner: Indices, key: str) -> Match:
 def _expected_repeats(old: Items, new: Items, partner: Indices) -> Array:
     """Per baseline item: how many rows it would have now, if no attempt had gone unrecorded."""
     had, has = old.rows_each(), new.rows_each()
+    attempts = max(new.attempts.get(cell, 1) for cell in old.cells)  # a new cell has no say
     # A run may make fewer attempts than the baseline did, as long as it does so at every item.
-    expected = np.maximum(has[partner], np.minimum(had, new.attempts))
+    expected = np.maximum(has[partner], np.minimum(had, attempts))
     # It may make more, too. An item that was tried as often as any in its cell must still be.
     most_before = np.maximum.reduceat(had, old.bounds()[:-1])[old.cell]
     most_now = np.maximum.reduceat(has, new.bounds()[:-1])[new.cell[partner]]
@@ -127,9 +130,30 @@ def _match_buckets(old: Buckets, new: Buckets, partner: Indices, key: str) -> Ma
         return Match(np.full(len(old), -1), {Cause.ABSENT: scored})
     found = partner >= 0
     kept = found & _same(partner, old.who[key], new.who[key])
-    missing = {Cause.ABSENT: scored * ~found, Cause.BUCKET_CHANGED: scored * (found & ~kept)}
+    grew = found & (new.scored[key][partner] > scored)
+    missing = {
+        Cause.ABSENT: scored * ~found,
+        Cause.BUCKET_CHANGED: scored * (found & ~kept & ~grew),
+        Cause.BUCKET_GREW: scored * grew,
+    }
     return Match(np.where(kept & (scored > 0), partner, -1), missing)
 
 
 def _same(partner: Indices, old: Array | None, new: Array | None) -> Mask | bool:
     return True if old is None or new is None else old == new[partner]
+
+
+def most_repeats(items: Items) -> dict[Cell, int]:
+    """Of any item, by cell and pooled figure. Empty for a run with no repeats."""
+    if items.repeats is None:
+        return {}
+    most = dict(
+        zip(
+            items.cells,
+            np.maximum.reduceat(items.repeats, items.bounds()[:-1]).tolist(),
+            strict=True,
+        )
+    )
+    for cell in items.cells:
+        most[cell.pooled_figure] = max(most.get(cell.pooled_figure, 1), most[cell])
+    return most

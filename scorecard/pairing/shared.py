@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from scorecard.common.arrays import Array, Indices, Mask, renumbered, sum_by
-from scorecard.common.cells import Cell
+from scorecard.common.cells import Cell, in_order
 from scorecard.common.threads import in_threads
-from scorecard.items.model import InCells
+from scorecard.items.model import InCells, Items
 from scorecard.items.plan import Metric
 from scorecard.pairing import partners
 from scorecard.pairing.partners import Cause
@@ -37,6 +37,7 @@ class Pairing(NamedTuple):
     metrics: dict[str, Paired]  # by key
     added: dict[Cell, int]  # items that the baseline lacks, where the cell has kept them
     unfoldable: frozenset[Cell]  # folded in one run, while the other has repeats
+    repeats: dict[Cell, tuple[int, int]]  # before and now, where they differ
 
 
 def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
@@ -79,7 +80,11 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
 
     keys = [metric.key for metric in metrics]
     return Pairing(
-        new, dict(zip(keys, in_threads(paired, metrics), strict=True)), added, unfoldable
+        new,
+        dict(zip(keys, in_threads(paired, metrics), strict=True)),
+        added,
+        unfoldable,
+        _other_repeats(old.items, new.items),
     )
 
 
@@ -135,3 +140,11 @@ def _added(new: Population, is_added: Mask) -> dict[Cell, int]:
     return {
         cell: added[cell] for cell in cells - {cell.pooled_figure for cell in new.buckets.cells}
     }
+
+
+def _other_repeats(old: Items, new: Items) -> dict[Cell, tuple[int, int]]:
+    was, now = partners.most_repeats(old), partners.most_repeats(new)
+    cells = set(old.cells).intersection(new.cells)
+    cells |= {cell.pooled_figure for cell in cells}
+    counts = {cell: (was.get(cell, 1), now.get(cell, 1)) for cell in in_order(cells)}
+    return {cell: (before, after) for cell, (before, after) in counts.items() if before != after}

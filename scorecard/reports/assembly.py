@@ -83,6 +83,7 @@ def of_check(
         decision=decision,
         baseline=baseline.origin,
         unpaired=comparisons.pairing if isinstance(comparisons.pairing, Unpaired) else None,
+        repeats={} if isinstance(comparisons.pairing, Unpaired) else comparisons.pairing.repeats,
         identical=grid.content == old.content or grid.digest == old.digest,
         rules_differ=isinstance(baseline.origin, FromEntry)
         and any(own.get(section) != theirs.get(section) for section in _RULE_SECTIONS),

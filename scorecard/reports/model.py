@@ -155,6 +155,7 @@ class CheckReport(ScoreReport):
     decision: Decision
     baseline: FromEntry | FromFile | None
     unpaired: Unpaired | None
+    repeats: Mapping[Cell, tuple[int, int]]  # before and now, where they differ
     identical: bool  # whether the predictions are the very same as the baseline's
     rules_differ: bool  # from the signed ones
     standing: Standing | None

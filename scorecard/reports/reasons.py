@@ -19,6 +19,7 @@ _FIXED: dict[Plain | Mismatch, str] = {
     Plain.WITHIN_LIMITS: "",
     Plain.NO_RULE: "",
     Plain.NOT_IN_BASELINE: "not in the baseline",
+    Plain.UNEVEN_REPEATS: "some items have fewer repeats than others, so its bound may not hold",
     Plain.NOT_IN_ANCHOR: "the figure cannot be found",
     Plain.UNDEFINED_ON_SHARED_ITEMS: "it is undefined on the items that both runs share",
     Plain.NO_INTERVAL_TO_PROVE: "its change has no interval to prove it with",
@@ -38,7 +39,8 @@ _CAUSES = {
     Cause.RELABELLED: "relabelled",
     Cause.UNSCORED: "unscored",
     Cause.REPEATS_ABSENT: "items' worth of repeats absent",
-    Cause.BUCKET_CHANGED: "in buckets whose items were added to, removed or relabelled",
+    Cause.BUCKET_CHANGED: "in buckets where some item is absent, unscored or relabelled",
+    Cause.BUCKET_GREW: "in buckets that gained items, which a folded cell cannot pair",
 }
 
 
@@ -124,6 +126,8 @@ def _of_reason(reason: Reason) -> str:
             return f"the evidence level fell from {old_level} to {evidence.level}{why}"
         case obstacles.OtherSize(old_size, new_size):
             return f"unpaired runs of {old_size:,} and {new_size:,} scored items"
+        case obstacles.OtherRepeats(old_repeats, new_repeats):
+            return f"it depends on the number of repeats, which went from {old_repeats} to {new_repeats}"
         case verdicts.Unread(rows):
             return f"no metric reads {count(rows, 'row')} here"
         case verdicts.ItemsMissing(missing, total):

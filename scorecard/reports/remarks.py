@@ -77,7 +77,13 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
             added, name, "not in the baseline; changes are measured on the shared items"
         )
     missing = [(row.cell, max(figure.missing for figure in row.figures)) for row in report.cells]
-    yield from _items(missing, name, "in the baseline but absent, unscored or relabelled now")
+    yield from _items(missing, name, "of the baseline could not be compared")
+    cells: dict[tuple[int, int], list[str]] = {}
+    for cell, counts in report.repeats.items():
+        if not cell.pooled:
+            cells.setdefault(counts, []).append(name(cell))
+    for (before, now), names in list(cells.items())[:_MOST_OF_A_KIND]:
+        yield f"The repeats of an item went from {before:,} to {now:,} in {listing(names, 3)}."
 
     allowed = [
         (figure.missing / comparison.before.estimate.scored, row.cell, figure)

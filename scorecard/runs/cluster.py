@@ -42,7 +42,9 @@ def table_of(frame: Any) -> Table:
     )
 
 
-def scan_on_cluster(plan: Plan, frame: Any | None, scheduler: str | None) -> Scan:
+def scan_on_cluster(
+    plan: Plan, frame: Any | None, scheduler: str | None, choose: scan.ChooseCells
+) -> Scan:
     """Reads a Dask DataFrame, or else the plan's files. Dask repeats a lost worker's tasks."""
     sources: list[Any] = plan.table.sources
     with _connected(scheduler):
@@ -58,7 +60,7 @@ def scan_on_cluster(plan: Plan, frame: Any | None, scheduler: str | None) -> Sca
         shared = delayed(plan, traverse=False)
         counts = compute(*(delayed(_count)(shared, source) for source in sources))
         sizes = sum((each for each, _ in counts), Counter[Cell]())
-        large = scan.large_cells(sizes, sum(rows for _, rows in counts)) if plan.foldable else set()
+        large = choose(sizes, sum(rows for _, rows in counts)) if plan.foldable else set()
         ranges = math.ceil(sum(sizes[cell] for cell in large) / _KEYS_PER_TASK)
         to_fold = delayed(large, traverse=False)
         read = delayed(_read, nout=1 + ranges)

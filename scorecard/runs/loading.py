@@ -29,10 +29,12 @@ def read_run(
     private: bool,
     keep: list[str] | None = None,
     scheduler: str | None = None,
+    choose: scan.ChooseCells = scan.large_cells,
 ) -> Run:
     """`predictions` is a path, a table, or None for the config's own. Raises InputError.
 
-    With `keep`, no cell is folded and the rows are kept, with those columns among them.
+    `choose` picks the cells to fold. With `keep`, none is folded and the rows are kept, with
+    those columns among them.
     """
     if predictions is None:
         if "predictions" not in config.data:
@@ -60,8 +62,8 @@ def read_run(
         plan = _plan(files, config, private)
         try:
             if on_cluster:
-                return _arranged(plan, cluster.scan_on_cluster(plan, frame, scheduler))
-            return _arranged(plan, _scan_here(plan, keep))
+                return _arranged(plan, cluster.scan_on_cluster(plan, frame, scheduler, choose))
+            return _arranged(plan, _scan_here(plan, keep, choose))
         except HeaderGrewError:
             continue
         except RecursionError:
@@ -79,10 +81,9 @@ def _plan(files: Table, config: Config, private: bool) -> Plan:
     return replace(plan, manifests=read_manifests(config, plan.roles))
 
 
-def _scan_here(plan: Plan, keep: list[str] | None) -> scan.Scan:
+def _scan_here(plan: Plan, keep: list[str] | None, choose: scan.ChooseCells) -> scan.Scan:
     sources, keys = dict(enumerate(plan.table.sources)), repeated_ids.OnDisk()
-    folds = plan.foldable and keep is None
-    choose: scan.ChooseCells = scan.large_cells if folds else lambda sizes, rows: set()
+    choose = choose if plan.foldable and keep is None else lambda sizes, rows: set()
     found = scan.scan(plan, sources, choose, keys.append, keep)
     if len(found.buckets) and len(suspects := keys.suspects()):
         seen = (repeated_ids.sightings(plan, *source, suspects) for source in sources.items())
@@ -99,6 +100,8 @@ def _arranged(plan: Plan, found: scan.Scan) -> Run:
     if found.rows:
         rows = MeasuredRows.concatenate(found.rows)
         found.rows.clear()  # frees the parts before the sort needs as much again
+        if plan.file_is_run:
+            refusals.refuse_empty_runs(rows, plan)
         items = by_id(rows, partial(place_of, plan)) if plan.has_ids else by_content(rows)
     population = Population(items if found.kept else replace(items, origin=None), found.buckets)
     refusals.refuse_too_many_classes(population.members, plan.table.name)

@@ -5,6 +5,8 @@ import unicodedata
 from scorecard.common.arrays import to_arrow
 from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError
+from scorecard.items.measuring import sources_of
+from scorecard.items.model import MeasuredRows
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.tallies.population import Members
@@ -27,6 +29,19 @@ def refuse_faulty_cells(cells: list[Cell], rows: int, plan: Plan) -> None:
             f'In {plan.table.name}, the domain column "{roles.get("domain")}" is an id: every item '
             "would be a cell of its own. Name a column that groups items in "
             "data: {columns: {domain: YOURS}}."
+        )
+
+
+def refuse_empty_runs(rows: MeasuredRows, plan: Plan) -> None:
+    """Where each file is a run, one that crashed must not just drop out of the mean."""
+    table, filled = plan.table, set(sources_of(rows).tolist())
+    empty = [source.name for number, source in enumerate(table.sources) if number not in filled]
+    if not table.logs:  # a harness keeps its settings beside its logs
+        empty += table.passed_over
+    if empty:
+        raise InputError(
+            f"{empty[0]} holds no results, and `run: file` makes each file a run. Run it again, or "
+            "take the file away."
         )
 
 

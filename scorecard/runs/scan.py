@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from scorecard.common.arrays import Digests, Indices
 from scorecard.common.cells import Cell
 from scorecard.common.threads import in_threads
 from scorecard.items.measuring import Measured, measure
-from scorecard.items.model import MeasuredRows
+from scorecard.items.model import NO_ITEMS, MeasuredRows
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.items.remarks import Remarks, added_up
@@ -22,6 +23,7 @@ from scorecard.reading.table import Batch
 from scorecard.runs import repeated_ids
 from scorecard.tallies import folding
 from scorecard.tallies.folding import NO_BUCKETS, Buckets
+from scorecard.tallies.population import Population
 
 MAX_ROWS = 2_000_000  # of a run in which no cell is folded
 _LONG_TEXT = 100
@@ -45,6 +47,23 @@ def large_cells(sizes: Counter[Cell], rows: int) -> set[Cell]:
         return set()
     most = max(folding.SMALL_CELL, MAX_ROWS // len(sizes))
     return {cell for cell, size in sizes.items() if size > most}
+
+
+def beside(baseline: Callable[[], Population | None]) -> ChooseCells:
+    """As `large_cells`, but a cell whose items the baseline has is spared until it has doubled.
+
+    So the row that makes a run large does not change how it is compared with a smaller one.
+    """
+
+    @cache
+    def kept() -> dict[Cell, int]:
+        items = population.items if (population := baseline()) else NO_ITEMS
+        return sizes_of(items.cells, items.cell)
+
+    def choose(sizes: Counter[Cell], rows: int) -> set[Cell]:
+        return {cell for cell in large_cells(sizes, rows) if sizes[cell] > 2 * kept().get(cell, 0)}
+
+    return choose
 
 
 def sizes_of(cells: list[Cell], cell: Indices) -> dict[Cell, int]:

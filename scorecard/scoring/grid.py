@@ -23,7 +23,7 @@ class Figure(NamedTuple):
     unscored: int = 0
     blank: int = 0
     has_evidence: bool = False  # under the rules that it was scored with
-    anchor: int | None = None  # in a ledger: the entry that a rebase also measures against
+    anchors: tuple[int, ...] = ()  # in a ledger: the entries that a rebase also measures against
 
 
 class Scores(NamedTuple):
@@ -55,10 +55,10 @@ class Grid(NamedTuple):
         """None for a figure that nothing was measured for."""
         return None if figure.definition is None else self.definitions[figure.definition]["better"]
 
-    def anchored(self, anchors: Mapping[FigureKey, int]) -> "Grid":
+    def anchored(self, anchors: Mapping[FigureKey, tuple[int, ...]]) -> "Grid":
         cells = {}
         for cell, scores in self.cells.items():
-            figures = {n: f._replace(anchor=anchors[cell, n]) for n, f in scores.figures.items()}
+            figures = {n: f._replace(anchors=anchors[cell, n]) for n, f in scores.figures.items()}
             cells[cell] = scores._replace(figures=figures)
         return self._replace(cells=cells)
 

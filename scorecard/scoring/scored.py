@@ -1,7 +1,6 @@
 """Scores a run: its tallies become the grid."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +17,7 @@ from scorecard.scoring.grid import Figure, Grid, Scores
 from scorecard.scoring.shortfalls import under_rules
 from scorecard.stats.estimates import Estimate, estimate
 from scorecard.stats.sample import Samples, sample
-from scorecard.tallies.folding import summed
 from scorecard.tallies.grouping import Groupings, group
-from scorecard.tallies.population import Influence, Population
 
 
 class Scored(NamedTuple):
@@ -57,28 +54,6 @@ def score_run(run: Run, seed: int) -> Scored:
         seed=seed,
     )
     return Scored(run, metrics, groupings, samples, grid)
-
-
-def to_store(scored: Scored) -> Population:
-    """What a ledger keeps for later runs to pair with. Of a folded cell, that is only sums."""
-    population, samples = scored.run.population, scored.samples
-    buckets, members = population.buckets, population.members
-    if not len(buckets):
-        return population
-    pools = {cell.pooled_figure for cell in buckets.cells}
-    beside_buckets = members.within({cell for cell in members.cells if cell.pooled_figure in pools})
-    each = np.arange(len(members))
-    outcomes, influence = {}, {}
-    for key, outcome in buckets.outcomes.items():
-        if scored.metrics[key].formula.fit:
-            by_cell, pooled = (
-                summed(one.outcome.take(beside_buckets[one.outcome.owner]), each)
-                for one in samples[key]
-            )
-            influence[key] = Influence(by_cell, pooled, frozenset(buckets.cells))
-        else:
-            outcomes[key] = summed(outcome, each[: len(buckets)])
-    return Population(population.items, replace(buckets, outcomes=outcomes), influence)
 
 
 def _scores(run: Run, groupings: Groupings, samples: dict[str, Samples]) -> dict[Cell, Scores]:

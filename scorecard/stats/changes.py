@@ -7,7 +7,7 @@ import numpy as np
 
 from scorecard.common.arrays import Array, Floats, Indices, Mask, sum_by
 from scorecard.items.outcome import Outcome
-from scorecard.stats import effects, intervals, outliers, repeats
+from scorecard.stats import effects, intervals, outliers, repeats, thresholds
 from scorecard.stats.distributions import Z, mcnemar, t_point
 from scorecard.stats.estimates import Estimate
 from scorecard.stats.permutation import Test, normal_test, permute
@@ -19,7 +19,7 @@ class Scale(NamedTuple):
     """What kind of number the baseline's figure is. The candidate plays no part in this."""
 
     share_of: float | None  # for a share: how many items it is of
-    up_to_one: bool  # whether it lies between 0 and 1
+    bounds: tuple[float, float]
     never_negative: bool
 
 
@@ -58,10 +58,24 @@ def compare(
     """
     flips = _flips(before.by_cell, after.by_cell, worse)
     by_cell, pooled = effects.deals(before, after, seed)
-    return (
+    changes = (
         _compare(before.by_cell, after.by_cell, flips, by_cell, worse, seed, salt),
         _compare(before.pooled, after.pooled, flips, pooled, worse, seed, ~salt),
     )
+    if name := after.by_cell.formula.quantile_of:
+        crossed = compare(*thresholds.crossings(before, after, name), worse, seed, salt)
+        for own, others, sample in zip(changes, crossed, after, strict=True):
+            for group in np.flatnonzero(
+                sample.grouping.small & ~sample.grouping.has_buckets
+            ).tolist():
+                own[group] = _tested_by(own[group], others[group])
+    return changes
+
+
+def _tested_by(change: Change | None, other: Change | None) -> Change | None:
+    if change is None or other is None or change.test is None:
+        return change
+    return change._replace(z=other.z, capped_z=other.capped_z, p=other.p, test=other.test)
 
 
 @np.errstate(all="ignore")
@@ -183,7 +197,7 @@ def _scales(before: Sample, after: Sample) -> list[Scale]:
     # A ledger does not keep the support of a folded rank metric, which follows from the labels.
     support = np.where(np.isnan(before.support) & before.is_share, after.support, before.support)
     return [
-        Scale(share_of or None, formula.bounds == (0, 1), positive)
+        Scale(share_of or None, formula.bounds, positive)
         for (share_of,), positive in zip(by_group(support), never_negative.tolist(), strict=True)
     ]
 
@@ -191,8 +205,9 @@ def _scales(before: Sample, after: Sample) -> list[Scale]:
 def _difference(before: Sample, after: Sample) -> tuple[Floats, Floats]:
     """Per group: the change, and the magnitude beside which a tiny one is only rounding."""
     bucketing = after.grouping.bucketing
-    # A mean near zero is a sum of larger numbers, and carries their rounding.
-    wobble = np.nan_to_num(after.resamples - after.value[bucketing.group]) ** 2
+    # A mean near zero is a sum of larger numbers, and carries their rounding. They are the
+    # baseline's, so that a huge value in the candidate cannot pass a change off as rounding.
+    wobble = np.nan_to_num(before.resamples - before.value[bucketing.group]) ** 2
     terms = np.sqrt(bucketing.per_group(wobble) * after.totals["n"])
     magnitude = np.maximum(np.maximum(abs(before.value), abs(after.value)), terms)
     delta = after.value - before.value

@@ -29,6 +29,7 @@ class Repeats(NamedTuple):
     number: int
     spread: float | None  # the standard deviation of their values
     flaky: int | None  # in a pass/fail cell: the items that pass only sometimes
+    uneven: bool  # whether some items were scored more often than others
 
 
 def describe(sample: Sample) -> list[Repeats | None]:
@@ -49,9 +50,14 @@ def describe(sample: Sample) -> list[Repeats | None]:
         hits = sum_by(outcome.owner, outcome.numbers["total"], len(grouping.group))
         sometimes = (hits > 0) & (hits < outcome.scored(len(hits)))
         flaky[sample.pass_fail] = sum_by(grouping.group, sometimes, len(flaky))[sample.pass_fail]
+    times, of_entry, most = outcome.repeats(), grouping.group[outcome.owner], np.zeros(len(flaky))
+    np.maximum.at(most, of_entry, times)
+    uneven = grouping.any_of(outcome, times < most[of_entry])
     return [
-        Repeats(int(repeats), deviates, None if items is None else int(items))
-        for repeats, deviates, items in by_group(number, spread, flaky)
+        Repeats(int(repeats), deviates, None if items is None else int(items), bool(is_uneven))
+        for repeats, deviates, items, is_uneven in by_group(
+            number, spread, flaky, uneven.astype(float)
+        )
     ]
 
 

@@ -85,19 +85,20 @@ def sample(
     formula: Formula, groupings: Groupings, outcome: Outcome, stored: Influence | None = None
 ) -> Samples:
     """The outcome tallied by cell, and pooled. `stored` stands in where a ledger has no more."""
-    by_cell = _sample(formula, groupings.by_cell, outcome, stored, None)
+    by_cell = sample_by(formula, groupings.by_cell, outcome, stored)
     adds_up = groupings.pooled.finer is not None and not formula.fit
     finer = by_cell.evaluation.tallied if adds_up else None
-    return Samples(by_cell, _sample(formula, groupings.pooled, outcome, stored, finer))
+    return Samples(by_cell, sample_by(formula, groupings.pooled, outcome, stored, finer))
 
 
-def _sample(
+def sample_by(
     formula: Formula,
     grouping: Grouping,
     raw: Outcome,
-    stored: Influence | None,
-    finer_tally: Outcome | None,
+    stored: Influence | None = None,
+    finer_tally: Outcome | None = None,
 ) -> Sample:
+    """`finer_tally` is the outcome's tally over `grouping.finer`, where that is at hand."""
     fits: list[Fit | str] = []
     pass_fail = np.zeros(grouping.groups, np.bool_)
     if formula.fit:
