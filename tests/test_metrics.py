@@ -38,15 +38,19 @@ def test_binary_metrics(drawn):
 def test_metrics_over_many_classes(drawn):
     rows = answers(*drawn)
     assert value(rows, kind="accuracy") == close(sk.accuracy_score(*drawn))
+    labelled = sorted(set(drawn[0]))
     macro = figures(rows, kind="macro_f1")
-    assert macro["value"] == close(sk.f1_score(*drawn, average="macro"))
-    assert macro["classes"] == len({*drawn[0], *drawn[1]})
+    assert macro["value"] == close(sk.f1_score(*drawn, labels=labelled, average="macro"))
+    assert macro["classes"] == len(labelled)
+    # Precision and binary metrics count a class that no label has as a wrong answer of their own.
+    drawn = drawn[0], [answer if answer in labelled else labelled[0] for answer in drawn[1]]
+    rows = answers(*drawn)
     for kind, score in SCORES.items():
         for average in ("micro", "macro"):
             expected = score(*drawn, average=average, zero_division=0)
             assert value(rows, kind=kind, average=average) == close(expected)
-        (expected,) = score(*drawn, labels=["a"], average=None, zero_division=np.nan)
-        assert value(rows, kind=kind, positive="a") == close(expected)
+        (expected,) = score(*drawn, labels=labelled[:1], average=None, zero_division=np.nan)
+        assert value(rows, kind=kind, positive=labelled[0]) == close(expected)
 
 
 def test_large_cells_and_pooled_figures():
@@ -60,7 +64,9 @@ def test_large_cells_and_pooled_figures():
     grid = scorecard.score(frame, config={"metrics": ["macro_f1"]}).to_dict()
     groups = [rows for _, rows in frame.groupby("domain")] + [frame]
     for row, rows in zip(grid["cells"] + grid["pooled"], groups, strict=True):
-        expected = sk.f1_score(rows["label"], rows["prediction"], average="macro")
+        expected = sk.f1_score(
+            rows["label"], rows["prediction"], labels=rows["label"].unique(), average="macro"
+        )
         assert row["metrics"]["macro_f1"]["value"] == close(expected)
 
 
@@ -142,14 +148,13 @@ def test_several_labels_to_an_item(drawn):
     ]
     for kind, score in SCORES.items():
         for average in ("micro", "macro"):
-            found = value(rows, kind=kind, average=average, classes=list("abcd"))
+            found = value(rows, kind=kind, average=average, classes=list("abcd"), lists="set")
             assert np.nan_to_num(found) == close(score(*binary, average=average, zero_division=0))
-    assert figures(rows, kind="f1", average="micro")["scored"] == len(rows)
+    assert figures(rows, kind="f1", average="micro", lists="set")["scored"] == len(rows)
     as_pandas_saves = answers(map(str, labels), map(str, predictions))
-    assert value(as_pandas_saves, kind="f1", average="micro") == close(
-        value(rows, kind="f1", average="micro")
-    )
-    assert value(rows, kind="accuracy") == close(sk.accuracy_score(*binary))
+    micro = {"kind": "f1", "average": "micro", "lists": "set"}
+    assert value(as_pandas_saves, **micro) == close(value(rows, **micro))
+    assert value(rows, kind="accuracy", lists="set") == close(sk.accuracy_score(*binary))
 
 
 @pytest.mark.parametrize(
@@ -303,9 +308,11 @@ def test_boxes():
     assert value(rows, kind="best_iou") == close(0.6 / 3)
     assert value(rows, kind="best_iou", top_k=3) == close(2 / 3)
     assert value(rows, kind="recall_at_iou", iou=0.6, top_k=1) == close(1 / 3)
-    assert value(rows, kind="detection_fbeta") == close(2 / (2 + 3 + 2))
+    assert value(rows, kind="detection_fbeta") == close(
+        2 / (2 + 4 + 2)
+    )  # the blank is a false alarm
     assert value(rows, kind="detection_fbeta", beta=2, equivalent=[["dog", "wolf"]]) == close(
-        10 / (10 + 4 + 2)
+        10 / (10 + 4 + 3)
     )
     crossed = answers([[[1, 0, 5, 4], [0, 0, 4, 4]]], [[[1, 0, 5, 4], [2, 0, 6, 4]]])
     assert value(crossed, kind="detection_fbeta") == 1

@@ -163,7 +163,7 @@ def swollen_zip():
         ),
         (
             "metrics: [macro_f1]",
-            lambda: answers(range(60_000), range(60_000, 120_000)),
+            lambda: answers(range(110_000), range(110_000)),
             "100,000 classes",
         ),
         ("{}", lambda: gzip.compress(bytes(1 << 20)) * 5000, "unpacks"),

@@ -111,7 +111,7 @@ def _with_items(found: ExplainedCell, losses: Losses, request: Request) -> Expla
     answers = _columns(plan, "label", "prediction")
     pairs = texts(answers, lost) if all(map(plan.table.has, answers)) else []
     common = Counter(pair for pair in pairs if pair[0] != pair[1]).most_common(_COMMONEST)
-    own = filter(plan.table.has, _columns(plan, "id", "label", "prediction"))
+    own = [*plan.ids, *filter(plan.table.has, answers)]
     shown = list(dict.fromkeys([*own, *map(column_key, request.show)]))
     return found._replace(
         changes=[WrongAnswer(pair[0], pair[1], items) for pair, items in common if items > 1],
@@ -128,7 +128,11 @@ def _slices(losses: Losses) -> list[Slice]:
     if not len(rows):
         return []
     # The model's own output would only find the items that it got wrong.
-    unwanted = {*_columns(plan, *_OUTPUTS), *(plan.columns - {plan.roles.get("label")})}
+    unwanted = {
+        *_columns(plan, *_OUTPUTS),
+        plan.roles["id"],
+        *(plan.columns - {plan.roles.get("label")}),
+    }
     keys = sorted(losses.run.kept[0].keys() - unwanted)
     features = in_threads(lambda key: slices.feature(key, losses.column(key, rows)), keys)
     cell, loss = chosen.searchsorted(items.cell[rows]), losses.loss[rows]

@@ -50,6 +50,11 @@ class Result:
         style = "width: 100%; height: 44rem; border: 0"
         return f'<iframe title="scorecard" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
+    def __bool__(self) -> bool:
+        raise TypeError(
+            "The result of score() has no verdict. Use check(), which compares the run."
+        )
+
     def __repr__(self) -> str:
         return self.render()
 

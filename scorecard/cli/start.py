@@ -32,7 +32,7 @@ def init(predictions: str | None, config: Path | None, run: str | None, action: 
     from scorecard.starter.workflow import write_workflow
 
     path = config or Path("thresholds.yaml")
-    streams.say(write_config(path, predictions), *write_workflow(path, run, action))
+    streams.say(*write_config(path, predictions), *write_workflow(path, run, action))
     flag = f" --config {shlex.quote(str(config))}" if config else ""
     steps = (f"score{flag}", "keys new", f'rebase{flag} --reason "First baseline"')
     streams.say("", "Next:", *(f"  scorecard {step}" for step in steps))

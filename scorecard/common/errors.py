@@ -37,7 +37,13 @@ def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     from difflib import get_close_matches
 
+    from scorecard.common import aliases
+
     by_fold = {option.casefold(): option for option in sorted(known)}
-    if nearest := get_close_matches(name.casefold()[:200], by_fold, n=1):
+    typed = name.casefold()[:200]
+    nearest = [each for each in aliases.other_names(typed.replace("-", "_")) if each in by_fold]
+    if not nearest and typed not in aliases.OTHERS:
+        nearest = get_close_matches(typed, by_fold, n=1, cutoff=0.75)
+    if nearest:
         return f'Did you mean "{by_fold[nearest[0]]}"?'
-    return f"Choose from: {listing(by_fold.values(), 30)}."
+    return f"Choose from: {listing(by_fold.values(), 40)}."

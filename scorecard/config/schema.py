@@ -8,6 +8,7 @@ from functools import cache
 from typing import Annotated, Any, Literal
 
 from scorecard.common.cells import LEVELS
+from scorecard.metrics.kinds import meanings
 from scorecard.metrics.registry import KINDS, ROLES, Column, Kind
 
 Schema = dict[str, Any]
@@ -39,7 +40,7 @@ def _level(description: str) -> Schema:
 METRICS: Schema = {"$ref": "#/$defs/metrics"}
 
 COLUMNS = {
-    "id": _key("string", "Identifies an item within its cell, so that runs can be paired."),
+    "id": _names("Identifies an item within its cell, so that runs can be paired."),
     "domain": _names("The grid's rows. With several columns, each value of each is a row."),
     "capability": _key("string", "The grid's columns."),
     "label": _key("string", "The right answer."),
@@ -89,6 +90,11 @@ _DATA = {
     "predictions": _key("string", "A file, folder or glob. The command's argument overrides it."),
     "labels": _key("string", "Labels kept apart from the predictions, joined on id."),
     "columns": _record("Your column for each role.", COLUMNS),
+    "domain_lists": _key(
+        "string",
+        "Whether a list in the domain column is several domains, or one name such as [0, 39].",
+        enum=["several", "name"],
+    ),
     "protocol": _key(
         "object", "Runs that differ here are not comparable.", additionalProperties={}
     ),
@@ -173,6 +179,8 @@ def metric_schema(kind: Kind) -> Schema:
     own = parameters(kind)
     keys = _EVERY_METRIC | {name: _of_type(p.annotation, p.default) for name, p in own.items()}
     required = [name for name, parameter in own.items() if parameter.default is parameter.empty]
+    if choices := [each.value for each in meanings(kind.takes)]:
+        keys["lists"] = _key("string", "What a list in a label or prediction means.", enum=choices)
     if kind.better is None:
         keys["better"] = _key("string", "Say which way is better.", enum=["higher", "lower"])
         required.append("better")

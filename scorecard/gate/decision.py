@@ -17,6 +17,7 @@ from scorecard.stats.distributions import normal_point
 from scorecard.stats.family import Family, family_of
 
 _COMPARED = (Verdict.REGRESSED, Verdict.UNPROVEN, Verdict.INCONCLUSIVE, Verdict.PASS)
+_NEAR_THE_WORST = 0.05
 _UNGATED = Finding(Verdict.UNGATED, False, Plain.NO_RULE)
 
 
@@ -51,11 +52,12 @@ class Decision(NamedTuple):
     blocking: list[Cell]  # worst first
     improved: list[Cell]  # with a gain that is clear even among this many checks
     compared: bool  # whether any change was held to a limit
+    could_fail: bool  # whether any of those had room to get worse
     partial: bool  # whether only some cells were asked for
 
     @property
     def passed(self) -> bool:
-        return self.compared and not self.blocking
+        return self.could_fail and not self.blocking
 
 
 class UnjudgedError(Exception):
@@ -97,13 +99,15 @@ def decide(
     for (cell, _), judgement in judgements.items():
         if cell not in worst or judgement.finding.rank < worst[cell].rank:
             worst[cell] = judgement.finding
+    compared = [j for j in judgements.values() if j.verdict in _COMPARED and j.limit is not None]
     blocking = [cell for cell, finding in worst.items() if finding.blocks]
     return Decision(
         judgements=judgements,
         cells=worst,
         blocking=sorted(blocking, key=lambda cell: worst[cell].rank),
         improved=_improved(judgements),
-        compared=any(j.verdict in _COMPARED and j.limit is not None for j in judgements.values()),
+        compared=bool(compared),
+        could_fail=any(map(_could_fail, compared)),
         partial=bool(only),
     )
 
@@ -163,6 +167,19 @@ def _strictest(key: FigureKey, case: Case, rulings: list[_Ruling]) -> Judgement:
         limit=limit,
         p_adjusted=family.adjusted(change.test) if change.test else None,
         detectable=guards.detectable(change, limits, family, limit),
+    )
+
+
+def _could_fail(judgement: Judgement) -> bool:
+    """False if the baseline is at its worst already, or so near it that the limit allows the rest."""
+    change, worse = judgement.case.change, judgement.case.worse
+    if change is None or judgement.limit is None:
+        return False
+    lowest, highest = (0, 1) if change.scale.share_of else change.scale.bounds
+    room = highest - change.baseline if worse > 0 else change.baseline - lowest
+    is_worse = worse * change.delta > room  # a score of zeros and ones can have another range
+    return (
+        room > min(judgement.limit, _NEAR_THE_WORST) + 1e-12 or is_worse or judgement.limits.bounded
     )
 
 

@@ -8,6 +8,7 @@ from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError
 from scorecard.config.schema import COLUMNS, as_list
 from scorecard.config.settings import Config, Definition
+from scorecard.items.ids import joined_name
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
 from scorecard.metrics.registry import KINDS, ROLES
 from scorecard.metrics.rows import MissingColumnError, Rows
@@ -33,13 +34,17 @@ def bind(config: Config, table: Table) -> Plan:
     several = named.get("domain", ["domain"] if table.has("domain") else [])
     if domains := sorted(set(map(column_key, as_list(several)))):
         named["domain"] = ", ".join(domains)
+    if ids := sorted(
+        set(map(column_key, as_list(named.get("id", ["id"] if table.has("id") else []))))
+    ):
+        named["id"] = joined_name(ids)
     roles = {
-        role: column_key(named.get(role, role))
+        role: named[role] if role == "id" else column_key(named.get(role, role))
         for role in _IDENTITY
         if role in named or (role not in _BOUND_WHEN_NAMED and table.has(role))
     }
-    if "run" in config.columns:
-        table.require(roles.get("id", "id"), "Repeats of an item are recognised by its id.")
+    if "run" in config.columns and not ids:
+        table.require("id", "Repeats of an item are recognised by its id.")
 
     bound: dict[str | None, dict[str, Metric] | InputError] = {}
     for capability in [None, *config.capabilities]:
@@ -53,7 +58,7 @@ def bind(config: Config, table: Table) -> Plan:
     failures = [error for error in bound.values() if isinstance(error, InputError)]
     if len(failures) == len(bound):
         raise failures[0]
-    return Plan(config, table, named, domains, roles, file_is_run, bound)
+    return Plan(config, table, named, ids, domains, roles, file_is_run, bound)
 
 
 def _bind_metric(
@@ -69,7 +74,10 @@ def _bind_metric(
         roles["correct"] = ""
 
     empty = {key: text_array([]) for key in map(column_key, table.header) if key}
-    rows, kind = Rows(Batch(Source(), empty, np.arange(0)), roles, own), KINDS[settings["kind"]]
+    rows, kind = (
+        Rows(Batch(Source(), empty, np.arange(0)), roles, settings),
+        KINDS[settings["kind"]],
+    )
     try:
         wanted_rows(settings, rows)
         formula = evaluate(kind, settings, rows).formula
@@ -83,4 +91,14 @@ def _bind_metric(
             roles.get(role, role), f"{needs}. Name your column in {config.name}, in {how}."
         )
         raise
-    return Metric(kind, settings, roles, {role: rows.key(role) for role in rows.read}, formula)
+    has_positive = bool(kind.takes) and "positive" in settings and "label" in rows.read
+    return Metric(
+        name=name,
+        kind=kind,
+        settings=settings,
+        roles=roles,
+        columns={role: rows.key(role) for role in rows.read},
+        formula=formula,
+        needs_classes=rows.asked_classes or has_positive,
+        refines_labels=rows.label_as_read is not None,
+    )

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Array, Digests, Indices, Mask
+from scorecard.common.arrays import Digests, Indices, Mask, taken
 from scorecard.common.cells import Cell
+from scorecard.items.applying import apply
 from scorecard.items.model import MeasuredRows
 from scorecard.items.outcome import Outcome
 from scorecard.items.placing import Placing, place
-from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
+from scorecard.items.plan import Metric, Plan
 from scorecard.items.remarks import Counts, Noticed, Remarks, counted
-from scorecard.metrics.forms import Terms
 from scorecard.metrics.rows import Rows
 from scorecard.reading import values
 from scorecard.reading.table import Batch
@@ -48,16 +48,22 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
         counts.update(counted(placing, np.flatnonzero(synthetic), Noticed.SYNTHETIC))
         content += synthetic
 
-    outcomes, unread = {}, np.ones(len(placing.cells), np.bool_)
+    outcomes, classes, unread = {}, {}, np.ones(len(placing.cells), np.bool_)
     for metric, in_cells in _metrics_in(placing.cells, plan):
         if metric.is_logged_by(batch.source):
             unread &= ~in_cells
         else:  # Tasks in one run have different scores. One that a task never had is not blank.
             counts.update(counted(placing, np.arange(len(rows)), Noticed.NOT_LOGGED, metric.key))
             in_cells = np.zeros_like(in_cells)
-        outcome, noticed = _outcome(metric, rows, in_cells[placing.cell], placing, content)
-        outcomes[metric.key] = outcome if repeat is None else _with_repeats(outcome, repeat)
-        counts.update(noticed)
+        applied = apply(metric, rows, in_cells[placing.cell], plan)
+        outcomes[metric.key] = _with_repeats(applied.outcome, repeat)
+        chosen = slice(None) if len(applied.row) == len(rows) else applied.row
+        for read in applied.read:
+            content[chosen] = digests.mix(content[chosen]) ^ read
+        for what, marked in applied.noticed.items():
+            counts.update(counted(placing, marked, what, metric.key))
+        if applied.classes:
+            classes[metric.key] = applied.classes
     if unread.any():
         counts.update(counted(placing, np.flatnonzero(unread[placing.cell]), Noticed.UNREAD))
 
@@ -73,7 +79,9 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
         repeat=repeat,
         address=batch.row + (source_number << _ROW_BITS),
     )
-    return Measured(batch, measured, Remarks(int(digests.mix(content).sum()), given, counts))
+    return Measured(
+        batch, measured, Remarks(int(digests.mix(content).sum()), given, counts, classes)
+    )
 
 
 def place_of(plan: Plan, address: int) -> str:
@@ -120,59 +128,5 @@ def _metrics_in(cells: list[Cell], plan: Plan) -> list[tuple[Metric, Mask]]:
     ]
 
 
-def _outcome(
-    metric: Metric, rows: Rows, using: Mask, placing: Placing, content: Digests
-) -> tuple[Outcome, Counts]:
-    """Also stirs what the metric read into `content`."""
-
-    def narrow(rows: Rows, row: Indices, kept: Mask) -> tuple[Rows, Indices]:
-        if kept.all():
-            return rows, row
-        return Rows(rows.batch.take(np.flatnonzero(kept)), rows.roles, rows.own), row[kept]
-
-    rows, row = narrow(rows.with_roles(metric.roles, metric.settings), np.arange(len(rows)), using)
-    rows, row = narrow(rows, row, wanted_rows(metric.settings, rows))
-    outcome = _entries(evaluate(metric.kind, metric.settings, rows), len(rows))
-    if "label" in metric.settings and "label" in metric.columns:
-        outcome = replace(outcome, label=rows.classes("label")[outcome.owner])
-
-    every_row = len(row) == len(content)
-    chosen = slice(None) if every_row else row
-    for _, read in sorted(rows.read.items()):
-        content[chosen] = digests.mix(content[chosen]) ^ read
-    scored = np.zeros(len(rows), np.bool_)
-    scored[outcome.owner] = True
-    counts = counted(placing, row[~scored], Noticed.UNSCORED, metric.key)
-    if "prediction" in rows.read:
-        blank = scored & (rows.read["prediction"] == digests.BLANK)
-        counts.update(counted(placing, row[blank], Noticed.BLANK, metric.key))
-    return outcome if every_row else outcome.moved(row), counts
-
-
-def _with_repeats(outcome: Outcome, repeat: Digests) -> Outcome:
-    return replace(outcome, repeat=repeat[outcome.owner])
-
-
-def _entries(terms: Terms, rows: int) -> Outcome:
-    row = np.arange(rows) if terms.row is None else terms.row
-    named = {name: np.asarray(numbers) for name, numbers in terms.numbers.items()}
-    outcome = Outcome(row, named, terms.classes, aside=terms.aside)
-    blank = np.zeros(len(row), np.bool_)
-    for numbers in outcome.numbers.values():
-        if numbers.dtype.kind == "f":
-            blank |= ~np.isfinite(numbers)
-    if blank.any():
-        outcome = outcome.take(~np.isin(row, row[blank]))
-    entry = np.arange(len(outcome.owner))
-    first = np.empty(rows, np.intp)
-    first[outcome.owner[::-1]] = entry[::-1]
-    compact = {name: _compactly(numbers) for name, numbers in outcome.numbers.items()}
-    return replace(outcome, numbers=compact | {"n": first[outcome.owner] == entry})
-
-
-def _compactly(numbers: Array) -> Array:
-    """Zeros and ones take a byte each."""
-    if numbers.dtype == np.bool_:
-        return numbers
-    passed = numbers == 1
-    return passed if (numbers == passed).all() else numbers.astype(np.float64, copy=False)
+def _with_repeats(outcome: Outcome, repeat: Digests | None) -> Outcome:
+    return replace(outcome, repeat=taken(repeat, outcome.owner))

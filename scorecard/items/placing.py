@@ -42,9 +42,9 @@ def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None
     for column in plan.domains or [""]:
         spellings, code = _spellings(rows, plan, column)
         prefix = f"{column}=" if len(plan.domains) > 1 else ""
+        listed = _domain_lists(spellings, column, plan)
         lists = [
-            [numbers.setdefault(prefix + name, len(numbers)) for name in _listed(text)]
-            for text in spellings
+            [numbers.setdefault(prefix + name, len(numbers)) for name in names] for names in listed
         ]
         flat, sizes = np.array([n for each in lists for n in each]), np.array(list(map(len, lists)))
         if len(plan.domains) <= 1 and len(flat) == len(lists):
@@ -57,10 +57,37 @@ def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None
     return list(numbers), np.concatenate(domains)[order], row[order]
 
 
-def _listed(text: str) -> list[str]:
-    found = values.parse_nested(text.strip()) if text.lstrip().startswith("[") else None
-    names = map(as_text, found or [""]) if isinstance(found, list) else [text]
-    return sorted(set(map(clean_name, names)))
+def _domain_lists(spellings: list[str], column: str, plan: Plan) -> list[list[str]]:
+    """The domains that each spelling names."""
+    meaning = plan.config.data.get("domain_lists")
+    parsed = [
+        values.parse_nested(text.strip())
+        if meaning != "name" and text.lstrip().startswith("[")
+        else None
+        for text in spellings
+    ]
+    lists = [each for each in parsed if isinstance(each, list)]
+    if meaning is None and lists and all(map(_could_be_a_range, lists)):
+        example = "a list of two numbers" if plan.table.sources[0].private else str(lists[0])
+        raise InputError(
+            f'In {plan.table.name}, the column "{column}" holds {example}, which may be one band or two '
+            f"domains. Put one of these under data in {plan.config.name}:",
+            [
+                "domain_lists: name      # each is one domain",
+                "domain_lists: several   # each member is a domain",
+            ],
+        )
+    return [
+        sorted({clean_name(as_text(name)) for name in each or [""]})
+        if isinstance(each, list)
+        else [clean_name(text)]
+        for text, each in zip(spellings, parsed, strict=True)
+    ]
+
+
+def _could_be_a_range(members: list[object]) -> bool:
+    numbers = [each for each in members if isinstance(each, int | float)]
+    return len(members) == len(numbers) == 2 and numbers[0] < numbers[1]
 
 
 def _spellings(rows: Rows, plan: Plan, column: str | None) -> tuple[list[str], Indices]:

@@ -13,8 +13,10 @@ from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError, ScorecardError
 from scorecard.config.schema import as_list, parameters
 from scorecard.config.settings import Config, Definition
+from scorecard.items.ids import with_joined_id
 from scorecard.metrics import forms
 from scorecard.metrics.forms import Formula, Terms
+from scorecard.metrics.kinds import CLASSES, Value, meanings
 from scorecard.metrics.registry import ROLES, Better, Kind
 from scorecard.metrics.rows import MissingColumnError, Rows, class_of
 from scorecard.reading.source import Source, column_key
@@ -27,11 +29,14 @@ Manifest = dict[str, Digests]  # by role: the sorted digests that a model was tr
 class Metric:
     """A configured metric. Two that share a `key` measure the same thing in the same way."""
 
+    name: str
     kind: Kind  # held here, so that a user's own travels to other machines
     settings: Definition
     roles: dict[str, str]
     columns: dict[str, str]  # by role: what it was seen to read
     formula: Formula
+    needs_classes: bool  # those of all the run's labels
+    refines_labels: bool  # whether it tells apart labels that are of one class
 
     @property
     def better(self) -> Better:
@@ -51,6 +56,7 @@ class Metric:
             for name, value in self.settings.items()
             if name not in (*ROLES, "pooled_only")
             and not (name in own and own[name].default == value)
+            and (name != "lists" or value not in meanings(self.kind.takes)[:1])
         }
         code = self.kind.code
         return (
@@ -116,6 +122,7 @@ class Plan:
     config: Config
     table: Table
     named: dict[str, Any]  # by role: the column that the config or a log names
+    ids: list[str]  # the columns that make up an item's id
     domains: list[str]
     roles: dict[str, str]  # by role: the column, for the roles that say who an item is
     file_is_run: bool
@@ -123,6 +130,7 @@ class Plan:
     # fit the table matters only if such a capability turns up in the data.
     bound: dict[str | None, dict[str, Metric] | InputError]
     manifests: dict[str, Manifest] = field(default_factory=dict)  # by path
+    classes: dict[str, Digests] = field(default_factory=dict)  # by metric key, once they are known
 
     def metrics(self, capability: str) -> dict[str, Metric]:
         """By name. Raises InputError if the table lacks a column that one needs."""
@@ -146,8 +154,10 @@ class Plan:
 
     @property
     def columns(self) -> set[str]:
-        roles = {column for role, column in self.roles.items() if role != "domain"}
-        return roles.union(self.domains, *(metric.columns.values() for metric in self.all_metrics))
+        roles = {column for role, column in self.roles.items() if role not in ("id", "domain")}
+        return roles.union(
+            self.ids, self.domains, *(metric.columns.values() for metric in self.all_metrics)
+        )
 
     @property
     def foldable(self) -> bool:
@@ -159,9 +169,36 @@ class Plan:
         """The keys of the metrics that need every item, and not only sums."""
         return {m.key for m in self.all_metrics if m.formula.fit or m.formula.beside}
 
+    def takes_as_sets(self, metric: Metric) -> bool:
+        """Whether a metric that counts classes takes the same columns' lists as sets."""
+        return any(
+            other.kind.takes == CLASSES
+            and other.columns.items() <= metric.columns.items()
+            and other.settings.get("lists", Value.SET) == Value.SET
+            for other in self.all_metrics
+        )
+
+    def can_verify_correct(self, metric: Metric) -> bool:
+        """Whether it reads `correct` beside a label and a prediction. A harness is taken at its word."""
+        own = {"label", "prediction"} & metric.settings.keys()
+        return "correct" in metric.columns and not own and self._has_answers
+
+    @cached_property
+    def _answers(self) -> list[str]:
+        return [column_key(self.named.get(role, role)) for role in ("label", "prediction")]
+
+    @cached_property
+    def _has_answers(self) -> bool:
+        headers = [set(map(column_key, source.header)) for source in self.table.sources]
+        return not self.table.logs and all(header.issuperset(self._answers) for header in headers)
+
     def batches(self, sources: Iterable[Source], others: Iterable[str] = ()) -> Iterator[Batch]:
-        table = Table(self.table.name, list(sources))
-        return filter(len, table.batches(self.columns, [self.roles.get("synthetic", "")], others))
+        table, riding = Table(self.table.name, list(sources)), set(others)
+        if any(map(self.can_verify_correct, self.all_metrics)):
+            riding.update(set(self._answers) - self.columns)
+        for batch in table.batches(self.columns, [self.roles.get("synthetic", "")], riding):
+            if len(batch):
+                yield with_joined_id(batch, self.ids)
 
     @property
     def setup(self) -> Setup:

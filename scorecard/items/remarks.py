@@ -1,7 +1,7 @@
 """What is noticed in rows beside their numbers."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,12 +9,18 @@ import numpy as np
 
 from scorecard.common.arrays import Indices
 from scorecard.common.cells import Cell
+from scorecard.items.classes import Classes, united
 from scorecard.items.placing import Placing
 
 
 class Noticed(Enum):
     UNSCORED = auto()  # by a metric, for a blank label or number
     BLANK = auto()  # scored by a metric, with a blank prediction
+    UNKNOWN = auto()  # with a prediction that names no class
+    RESCORED = auto()  # scored otherwise than in ledger format 1
+    RIGHT_FRACTION = auto()  # with a fraction for a class, which equals the label
+    WRONG_FRACTION = auto()
+    CONTRADICTED = auto()  # whose `correct` does not follow from its label and prediction
     NOT_LOGGED = auto()  # from a log that has no column for a metric
     UNREAD = auto()  # from a log that has no column for any metric
     LEAKED = auto()  # listed in a training manifest
@@ -29,6 +35,7 @@ class Remarks(NamedTuple):
     content: int  # a sum of row digests, so order plays no part
     rows: int
     counts: Counts
+    classes: dict[str, Classes]  # by metric key
 
     def rows_in(self, cell: Cell, noticed: Noticed, subject: str = "") -> int:
         return self.counts[noticed, subject, cell]
@@ -37,6 +44,8 @@ class Remarks(NamedTuple):
 def counted(placing: Placing, rows: Indices, noticed: Noticed, subject: str = "") -> Counts:
     """Counts the rows in their cells, and each item once in its pooled figure."""
     counts = Counts()
+    if not len(rows):
+        return counts
     for index, number in zip(*np.unique_counts(placing.cell[rows]), strict=True):
         counts[noticed, subject, placing.cells[index]] = int(number)
     once = rows[~placing.copy[rows]]
@@ -45,9 +54,9 @@ def counted(placing: Placing, rows: Indices, noticed: Noticed, subject: str = ""
     return counts
 
 
-def added_up(parts: Iterable[Remarks]) -> Remarks:
+def added_up(parts: Sequence[Remarks]) -> Remarks:
     content, rows, counts = 0, 0, Counts()
     for part in parts:
         content, rows = (content + part.content) % 2**64, rows + part.rows
         counts.update(part.counts)
-    return Remarks(content, rows, counts)
+    return Remarks(content, rows, counts, united(part.classes for part in parts))

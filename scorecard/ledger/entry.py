@@ -90,6 +90,7 @@ class Entry:
                 digest=fields["digest"],
                 content=fields.get("content"),
                 seed=fields["seed"],
+                method=fields.get("method", 1),
             )
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise self._malformed(error) from None
@@ -115,6 +116,7 @@ def parse(content: bytes, signature: bytes) -> Entry:
 
 def grid_fields(grid: Grid) -> dict[str, Any]:
     return {
+        "method": grid.method,
         "seed": grid.seed,
         "digest": grid.digest,
         "content": grid.content,
@@ -132,6 +134,7 @@ def _write(cell: Cell, scores: Scores) -> dict[str, Any]:
     metrics = {
         name: {key: getattr(figure.estimate, key) for key in _ESTIMATE}
         | {key: getattr(figure, key) for key in _FIGURE}
+        | ({} if figure.contradicted is None else {"contradicted": figure.contradicted})
         for name, figure in scores.figures.items()
     }
     level, lowered, leaked_rows, record = scores.evidence
@@ -151,6 +154,7 @@ def _read(row: dict[str, Any]) -> Scores:
             estimate=Estimate(**{key: stored[key] for key in _ESTIMATE}),
             definition=stored["definition"],
             population=stored["population"],
+            contradicted=stored.get("contradicted"),
             has_evidence=stored["has_evidence"],
             # Format 1 has one anchor, or none.
             anchors=tuple(

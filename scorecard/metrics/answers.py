@@ -6,19 +6,27 @@ import numpy as np
 
 from scorecard.common.arrays import Digests, Floats, Mask, factorise, sum_by
 from scorecard.common.digests import BLANK
+from scorecard.common.errors import InputError
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted, share, sums
+from scorecard.metrics.kinds import WHOLE_ANSWERS, Value
 from scorecard.metrics.matching import Pairs, accepted
 from scorecard.metrics.registry import Column, Within, metric
 from scorecard.metrics.rows import Rows
+from scorecard.reading import values
+
+_ERROR_TEXT = (
+    r"(?i)^\W*([\w.]*(error|exception)\s*([:(\[\]]|code\b|-?\s*\d{3}\b)|traceback \(most recent|"
+    r"(request|connection|read) timed out)"
+)
 
 
-@metric("higher")
+@metric("higher", takes=WHOLE_ANSWERS)
 def accuracy(rows: Rows, *, equivalent: Pairs | None = None) -> Terms:
     """The share of right answers."""
     return share(right_answers(rows, equivalent))
 
 
-@metric("higher")
+@metric("higher", takes=WHOLE_ANSWERS)
 def skill(
     rows: Rows,
     *,
@@ -27,10 +35,14 @@ def skill(
 ) -> Terms:
     """Accuracy as a percentage of the way from a floor to perfect."""
     right = right_answers(rows)
+    if floor is None and rows.meaning == Value.ANSWERS:
+        raise InputError(
+            "With lists: answers, skill cannot find the majority answer. Give it a floor."
+        )
     if floor is not None:
         return sums(lambda t: 100 * (t["right"] / t["n"] - floor) / (1 - floor), {"right": right})
-    label = rows.classes("label")
-    numbers = {f"by {column}": rows.classes(column) == label for column in shortcuts or ()}
+    label = whole(rows, "label")
+    numbers = {f"by {column}": _equals_label(rows, column, None) for column in shortcuts or ()}
 
     def fit(group: Totals) -> Fit:
         weight, (_, code) = group["weight"], factorise(group["label"])
@@ -54,7 +66,7 @@ def skill(
     )
 
 
-@metric("higher")
+@metric("higher", takes=(Value.CLASS, Value.SET, Value.SEQUENCE))
 def agreement(rows: Rows) -> Terms:
     """The share of items that are answered alike in every run. It is not accuracy."""
 
@@ -68,19 +80,52 @@ def agreement(rows: Rows) -> Terms:
         alike = sum_by(item, unlike, len(items)) == 0
         return Fit(alike.mean(), alike[item] * 1.0, support=len(items))
 
-    return fitted(
-        fit, {"answer": _as_numbers(rows.classes("prediction"))}, bounds=(0, 1), counts_repeats=True
-    )
+    failed = error_texts(rows, "prediction")  # which agree with each other, and are no answer
+    rows.notice_rescored(failed)
+    answer = _as_numbers(np.where(failed, BLANK, whole(rows, "prediction")))
+    return fitted(fit, {"answer": answer}, bounds=(0, 1), counts_repeats=True)
 
 
 def right_answers(rows: Rows, equivalent: Pairs | None = None) -> Floats:
     if rows.has("correct") and not equivalent:
         return rows.flags("correct")
-    label, prediction = rows.classes("label"), rows.classes("prediction")
-    right = label == prediction
-    return where_labelled(
-        label, right | accepted(label, prediction, equivalent) if equivalent else right
-    )
+    return where_labelled(rows.classes("label"), _equals_label(rows, "prediction", equivalent))
+
+
+def whole(rows: Rows, role: str) -> Digests:
+    """Equal for equal answers, and 0 where blank."""
+    if rows.meaning not in (Value.SEQUENCE, Value.MULTI_HOT):
+        return rows.classes(role)
+    rows.class_lists(role)
+    return rows.read[role]
+
+
+def error_texts(rows: Rows, role: str) -> Mask:
+    """The values that read like a program's complaint."""
+    spellings, code = rows.convert(role, values.distinct)
+    return values.match(spellings, _ERROR_TEXT)[code]
+
+
+def _equals_label(rows: Rows, role: str, equivalent: Pairs | None) -> Mask:
+    label, answer = whole(rows, "label"), whole(rows, role)
+    right = label == answer
+    if equivalent:
+        right |= accepted(label, answer, equivalent)
+    if rows.meaning == Value.ANSWERS:
+        answers = rows.class_lists("label")
+        given = answer[answers.row]
+        return answers.any_member(
+            (answers.classes == given) | accepted(answers.classes, given, equivalent)
+        )
+    if rows.meaning in (None, Value.SET) and (rows.has_lists("label") or rows.has_lists(role)):
+        # A plain class is the set of that one class.
+        truths, guesses = rows.class_lists("label"), rows.class_lists(role)
+        same = (truths.digest(ordered=False) == guesses.digest(ordered=False)) & (
+            truths.is_list != guesses.is_list
+        )
+        rows.notice_rescored(same & ~right)
+        right |= same
+    return right
 
 
 def where_labelled(label: Digests, hits: Mask) -> Floats:

@@ -17,6 +17,7 @@ from scorecard.common.errors import InputError
 from scorecard.metrics import matching
 from scorecard.metrics.classification import f_fraction
 from scorecard.metrics.forms import Terms, sums
+from scorecard.metrics.kinds import Value
 from scorecard.metrics.registry import Count, Positive, Within, metric
 from scorecard.metrics.rows import Rows
 from scorecard.reading import values
@@ -30,31 +31,34 @@ _FORM = (
 )
 
 
-@metric("higher")
-def best_iou(rows: Rows, *, top_k: Count = 1) -> Terms:
+@metric("higher", takes=(Value.BOXES,))
+def best_iou(rows: Rows, *, top_k: Count = 1, min_score: float | None = None) -> Terms:
     """The mean, over true boxes, of the best overlap with one of the top predictions."""
-    scene = _scene(rows, top_k)
+    scene = _scene(rows, top_k, min_score)
     return scene.over_true_boxes(scene.best())
 
 
-@metric("higher")
-def recall_at_iou(rows: Rows, *, iou: Threshold = 0.5, top_k: Count | None = None) -> Terms:
+@metric("higher", takes=(Value.BOXES,))
+def recall_at_iou(
+    rows: Rows, *, iou: Threshold = 0.5, top_k: Count | None = None, min_score: float | None = None
+) -> Terms:
     """The share of true boxes that some prediction overlaps enough."""
-    scene = _scene(rows, top_k)
+    scene = _scene(rows, top_k, min_score)
     return scene.over_true_boxes(scene.best() >= iou - 1e-12)
 
 
-@metric("higher")
+@metric("higher", takes=(Value.BOXES,))
 def detection_fbeta(
     rows: Rows,
     *,
     iou: Threshold = 0.5,
     beta: Positive = 1.0,
     top_k: Count | None = None,
+    min_score: float | None = None,
     equivalent: matching.Pairs | None = None,
 ) -> Terms:
     """F-beta, with boxes of the same class matched one to one."""
-    scene = _scene(rows, top_k)
+    scene = _scene(rows, top_k, min_score)
     true, guessed = scene.true, scene.guessed
     near = scene.overlap >= iou - 1e-12
     one, other = scene.one[near], scene.other[near]
@@ -64,8 +68,10 @@ def detection_fbeta(
     tp = scene.per_row(true.row, found)
     counts = {
         "fn": scene.per_row(true.row, ~found),
-        "fp": scene.per_row(guessed.row, guessed.row >= 0) - tp,
+        "fp": scene.per_row(guessed.row, guessed.row >= 0) - tp + ~guessed.given,
     }
+    # An empty list says that nothing is there. A blank is no answer, and counts as a false alarm.
+    rows.notice_rescored(~guessed.given)
     return sums(
         lambda t: np.divide(*f_fraction(beta)(t)),
         counts | {"tp": tp},
@@ -111,8 +117,8 @@ class _Scene(NamedTuple):
         )
 
 
-def _scene(rows: Rows, top_k: int | None) -> _Scene:
-    true, guessed = _read(rows, "label", None), _read(rows, "prediction", top_k)
+def _scene(rows: Rows, top_k: int | None, min_score: float | None) -> _Scene:
+    true, guessed = _read(rows, "label"), _read(rows, "prediction", top_k, min_score)
     pairs = np.bincount(guessed.row, minlength=len(rows))[true.row].cumsum()
     cuts = pairs.searchsorted(np.arange(_PAIRS_AT_ONCE, pairs.max(initial=0), _PAIRS_AT_ONCE))
     parts = [_overlapping(true, guessed, each) for each in np.split(np.arange(len(pairs)), cuts)]
@@ -128,7 +134,9 @@ def _overlapping(true: _Boxes, guessed: _Boxes, chosen: Indices) -> tuple[Indice
     return chosen[one[touch]], other[touch], shared[touch] / (areas - shared)[touch]
 
 
-def _read(rows: Rows, role: str, top_k: int | None) -> _Boxes:
+def _read(
+    rows: Rows, role: str, top_k: int | None = None, min_score: float | None = None
+) -> _Boxes:
     lists = rows.lists(role)
     # A row may hold one bare box in place of a list of them.
     listed = [[one] if one and not isinstance(one[0], list | dict) else one or [] for one in lists]
@@ -145,8 +153,12 @@ def _read(rows: Rows, role: str, top_k: int | None) -> _Boxes:
         sum_by(row, np.asarray(faulty), len(lists)) > 0,
         "has a box whose x2 or y2 is not past its x1 or y1",
     )
-    order = np.lexsort((-scores, row))
+    order = np.lexsort((-np.nan_to_num(scores), row))
     kept = order[position_within(row) < (top_k or MAX_BOXES)]
+    if min_score is not None:
+        unscored = sum_by(row, np.isnan(scores), len(lists)) > 0
+        rows.refuse(role, unscored, 'has a box with no "score", which min_score needs')
+        kept = kept[scores[kept] >= min_score]
     given = np.array([one is not None for one in lists], np.bool_)
     return _Boxes(row[kept], corners[kept], values.classes(text_array(names))[kept], given)
 
@@ -155,7 +167,7 @@ def _fields(boxes: list[Any]) -> tuple[Floats, list[str], Floats]:
     named = [box if isinstance(box, dict) else {"box": box} for box in boxes]
     corners = np.array([box["box"] for box in named], np.float64).reshape(len(named), 4)
     names = [as_text(box.get("class", box.get("label"))) for box in named]
-    return corners, names, np.array([box.get("score", 0) for box in named], np.float64)
+    return corners, names, np.array([box.get("score") for box in named], np.float64)
 
 
 def _first_fault(rows: Rows, role: str, listed: list[list[Any]]) -> InputError:

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
 from scorecard.common.arrays import Array, Floats
+from scorecard.common.digests import BLANK
 from scorecard.common.errors import InputError
 from scorecard.metrics import confusion
-from scorecard.metrics.forms import Formula, Terms, Totals, mean, share, sums
+from scorecard.metrics.forms import STRAY, Formula, Terms, Totals, mean, share, sums
+from scorecard.metrics.kinds import CLASSES, NUMBERS, ONE_CLASS, Value
 from scorecard.metrics.matching import Pairs
 from scorecard.metrics.registry import Positive, metric, variant
 from scorecard.metrics.rows import Rows, class_of
@@ -25,7 +28,7 @@ def f_fraction(beta: float) -> Fraction:
     return lambda t: (t["tp"], t["tp"] + miss * t["fn"] + (1 - miss) * t["fp"])
 
 
-@metric("higher")
+@metric("higher", takes=CLASSES)
 def fbeta(
     rows: Rows,
     *,
@@ -38,35 +41,55 @@ def fbeta(
     """The harmonic mean of precision and recall, with recall `beta` times as important."""
     fraction = f_fraction(beta)
     undefined = _NO_POSITIVE.get(beta, "no label or prediction is positive")
-    if (classes or equivalent) if average == "binary" else positive:
+    if equivalent if average == "binary" else positive:
         raise InputError(
-            "In a metric, positive goes with average: binary (the default), and classes and "
-            "equivalent go with average: micro or macro. Change one of them."
+            "In a metric, positive goes with average: binary (the default), and equivalent goes "
+            "with average: micro or macro. Change one of them."
         )
     if confusion.has_counts(rows):
         return _of_counts(rows, fraction, average == "macro", undefined)
-    pooled = Formula(
-        lambda t: np.divide(*fraction(t)),
-        support=lambda t: np.minimum(t["tp"] + t["fp"] + t["fn"], t["n"]),
-        bounds=(0, 1),
-        undefined=undefined,
-    )
-    if average == "binary":
-        actual, predicted = confusion.binary(rows, positive)
+    if average == "binary" and rows.meaning != Value.SEQUENCE:
+        actual, predicted = confusion.binary(rows, positive, classes)
         if beta == 0:
             return share(actual, among=predicted, undefined=undefined, moving_support=True)
         if beta == math.inf:
             return share(predicted, among=actual, undefined=undefined)
         hits = actual * predicted
-        return Terms(pooled, {"tp": hits, "fp": predicted - hits, "fn": actual - hits})
+        return Terms(
+            _micro(fraction, undefined), {"tp": hits, "fp": predicted - hits, "fn": actual - hits}
+        )
 
-    row, of_class, counts = confusion.by_class(rows, equivalent)
-    declared = list({class_of(name) for name in classes or ()})
-    if declared:
-        counts = {name: values & np.isin(of_class, declared) for name, values in counts.items()}
-    if average == "micro":
-        return Terms(pooled, counts, row)
-    return Terms(_macro(fraction, len(declared)), counts, row, of_class)
+    named = [positive or "1"] if average == "binary" else classes or []
+    counted = np.unique(np.array([class_of(name) for name in named], np.uint64))
+    found = confusion.matched(rows, equivalent)
+    if average == "micro" and not named:  # every false alarm counts, whatever its class
+        rows.notice_rescored(found.extra_row[found.extra == BLANK])
+    else:
+        also_known = [
+            *named,
+            *(classes or ()),
+            *(name for pair in equivalent or () for name in pair),
+        ]
+        found = confusion.charged(rows, found, also_known, counted)
+    row, of_class, counts = confusion.entries(rows, found)
+    if named:
+        counts = {name: values & np.isin(of_class, counted) for name, values in counts.items()}
+
+    def formula(of: Fraction) -> Formula:
+        if average == "macro":
+            return _macro(of, len(counted), is_precision=beta == 0)
+        return _micro(of, undefined, one_to_a_row=rows.meaning != Value.SEQUENCE)
+
+    def with_strays(t: Totals) -> tuple[Floats, Floats]:
+        return fraction(t | {"fp": t["fp"] + t[STRAY]})
+
+    chosen = formula(fraction)
+    if found.is_stray is not None and beta == 0:  # or else two answers in a thousand could score 1
+        chosen = formula(with_strays)
+        rows.notice_rescored(found.extra_row[found.is_stray])
+    elif found.is_stray is not None and beta != math.inf:
+        chosen = replace(chosen, strict=formula(with_strays))
+    return Terms(chosen, counts, row, of_class if average == "macro" else None)
 
 
 variant("precision", "Of what is predicted to be in a class, the share that is.", fbeta, beta=0)
@@ -75,21 +98,21 @@ variant("f1", "The harmonic mean of precision and recall.", fbeta, beta=1)
 variant("macro_f1", "The mean of each class's F1.", fbeta, beta=1, average="macro", positive=None)
 
 
-@metric("lower")
-def fpr(rows: Rows, *, positive: str | None = None) -> Terms:
+@metric("lower", takes=ONE_CLASS)
+def fpr(rows: Rows, *, positive: str | None = None, classes: list[str] | None = None) -> Terms:
     """The share of negative items that are predicted positive."""
-    actual, predicted = confusion.binary(rows, positive)
+    actual, predicted = confusion.binary(rows, positive, classes)
     return share(predicted, among=1 - actual, undefined="no label is negative")
 
 
-@metric("lower")
-def fnr(rows: Rows, *, positive: str | None = None) -> Terms:
+@metric("lower", takes=ONE_CLASS)
+def fnr(rows: Rows, *, positive: str | None = None, classes: list[str] | None = None) -> Terms:
     """The share of positive items that are missed."""
-    actual, predicted = confusion.binary(rows, positive)
+    actual, predicted = confusion.binary(rows, positive, classes)
     return share(1 - predicted, among=actual, undefined="no label is positive")
 
 
-@metric("higher")
+@metric("higher", takes=NUMBERS)
 def iou(rows: Rows, *, average: Literal["pooled", "item", "class"] = "pooled") -> Terms:
     """Intersection over union, from counts of pixels."""
 
@@ -111,26 +134,51 @@ def _of_counts(rows: Rows, fraction: Fraction, both_classes: bool, undefined: st
         return (positive + np.divide(*fraction({"tp": t["tn"], "fp": t["fn"], "fn": t["fp"]}))) / 2
 
     counts: dict[str, Array] = confusion.counts(rows, "tp", "fp", "fn", *["tn"] * both_classes)
-    return sums(value, counts, bounds=(0, 1), undefined=undefined)
+    caption = (lambda figure: "the mean over foreground and background") if both_classes else None
+    return sums(value, counts, bounds=(0, 1), undefined=undefined, caption=caption)
 
 
-def _macro(fraction: Fraction, declared: int) -> Formula:
+def _micro(fraction: Fraction, undefined: str, one_to_a_row: bool = True) -> Formula:
+    def support(t: Totals) -> Floats:
+        answers = t["tp"] + t["fp"] + t["fn"]
+        return np.minimum(answers, t["n"]) if one_to_a_row else answers
+
+    return Formula(
+        lambda t: np.divide(*fraction(t)), support=support, bounds=(0, 1), undefined=undefined
+    )
+
+
+def _macro(fraction: Fraction, declared: int, is_precision: bool) -> Formula:
+    """The mean over the declared classes, or else over those of the group's labels.
+
+    Predictions have no say in which those are, so two runs are averaged over the same ones.
+    """
+
     def per_class(t: Totals) -> Totals:
         above, below = fraction(t)
-        present = np.sign(t["tp"] + t["fp"] + t["fn"])
-        return {"score": above / np.where(below > 0, below, 1), "classes": present}
+        labelled = np.sign(t["tp"] + t["fn"])
+        scores = {"score": above / np.where(below > 0, below, 1), "classes": labelled}
+        if is_precision and not declared:
+            scores |= {"predicted": below, "counted": below * labelled}
+        return scores
 
     def classes(t: Totals) -> Floats:
         return np.maximum(t["classes"], declared)
 
+    def value(t: Totals) -> Floats:
+        mean = t["score"] / classes(t)
+        if "counted" not in t:
+            return mean
+        # Otherwise it would cost nothing to answer with a class that only other cells have.
+        return mean * t["counted"] / np.where(t["predicted"] > 0, t["predicted"], 1)
+
+    which = "declared classes" if declared else "classes of the labels"
     return Formula(
-        lambda t: t["score"] / classes(t),
+        value,
         per_class=per_class,
         support=lambda t: t["n"],
         bounds=(0, 1),
-        undefined="no class is there or predicted",
+        undefined="no label has a class",
         details=lambda t: {"classes": classes(t)},
-        caption=lambda figure: (
-            f"the mean over {figure['classes']:,}{' declared' * bool(declared)} classes"
-        ),
+        caption=lambda figure: f"the mean over {figure['classes']:,} {which}",
     )

@@ -9,6 +9,7 @@ import numpy as np
 from scorecard.common.arrays import Array, Digests, Floats, Indices
 
 Totals = dict[str, Floats]
+STRAY = "stray"  # the name of the number that counts non-answers, where a formula has `strict`
 
 
 @dataclass
@@ -53,6 +54,9 @@ class Formula:
     quantile_of: str | None = None
     # Whether it means something else with another number of repeats.
     counts_repeats: bool = False
+    # Where the usual figure is kinder to a non-answer than to a wrong one: the figure that is not.
+    # The gate goes by whichever of the two changed more for the worse.
+    strict: "Formula | None" = None
     # Details from one group's rows of `Terms.aside`.
     beside: Callable[[Array], dict[str, float]] | None = None
     # For figures that were computed elsewhere: their items, and their interval's ends.

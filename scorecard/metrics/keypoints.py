@@ -6,11 +6,12 @@ import numpy as np
 
 from scorecard.common.arrays import Array, Floats, Indices, position_within, sum_by
 from scorecard.metrics.forms import Formula, Terms
+from scorecard.metrics.kinds import Value
 from scorecard.metrics.registry import Column, Positive, Within, metric
 from scorecard.metrics.rows import Rows
 
 
-@metric("higher")
+@metric("higher", takes=(Value.POINTS,))
 def pck(
     rows: Rows,
     *,

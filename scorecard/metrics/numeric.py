@@ -6,28 +6,37 @@ import numpy as np
 
 from scorecard.common.arrays import Floats
 from scorecard.metrics import forms
-from scorecard.metrics.answers import where_labelled
+from scorecard.metrics.answers import error_texts, where_labelled
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError
+from scorecard.metrics.kinds import NUMBERS, Value
 from scorecard.metrics.registry import Column, Proportion, metric
 from scorecard.metrics.rows import Rows, class_of
 
 
-@metric()
+@metric(takes=NUMBERS)
 def mean(rows: Rows, *, column: Column) -> Terms:
     """The mean of a column."""
     return forms.mean(rows.numbers(column))
 
 
-@metric()
+@metric(takes=(Value.CLASS,))
 def rate(rows: Rows, *, column: Column, equals: str | list[str] | None = None) -> Terms:
     """The share of rows in which a column is true, or holds one of some values."""
     if equals is None:
         return forms.share(rows.flags(column))
     found, names = rows.classes(column), [equals] if isinstance(equals, str) else equals
-    return forms.share(where_labelled(found, np.isin(found, [class_of(name) for name in names])))
+    if rows.has_lists(column):
+        rows.refuse(
+            column, rows.members(column).is_list, "is a list, and rate counts single values"
+        )
+    counted = np.isin(found, [class_of(name) for name in names])
+    # An error's text is none of the values, but must not lower a rate of bad ones by that.
+    failed = error_texts(rows, column) & ~counted
+    rows.notice_rescored(failed)
+    return forms.share(where_labelled(found, counted | (failed & (rows.own["better"] == "lower"))))
 
 
-@metric()
+@metric(takes=NUMBERS)
 def ratio(rows: Rows, *, numerator: Column, denominator: Column) -> Terms:
     """One column's sum over another's."""
     numbers = {"above": rows.numbers(numerator), "below": rows.numbers(denominator, low=0)}
@@ -35,13 +44,13 @@ def ratio(rows: Rows, *, numerator: Column, denominator: Column) -> Terms:
     return forms.sums(lambda t: t["above"] / t["below"], numbers, undefined=undefined)
 
 
-@metric("lower")
+@metric("lower", takes=NUMBERS)
 def mae(rows: Rows) -> Terms:
     """The mean absolute error."""
     return forms.mean(abs(rows.numbers("prediction") - rows.numbers("label")), bounds=(0, np.inf))
 
 
-@metric("lower")
+@metric("lower", takes=NUMBERS)
 def rmse(rows: Rows) -> Terms:
     """The root of the mean squared error."""
     square = (rows.numbers("prediction") - rows.numbers("label")) ** 2
@@ -50,7 +59,7 @@ def rmse(rows: Rows) -> Terms:
     )
 
 
-@metric()
+@metric(takes=NUMBERS)
 def quantile(rows: Rows, *, column: Column, q: Proportion) -> Terms:
     """A quantile of a column, interpolated linearly."""
 
@@ -72,7 +81,7 @@ def quantile(rows: Rows, *, column: Column, q: Proportion) -> Terms:
     return forms.fitted(fit, {"x": rows.numbers(column)}, fewest_units=fewest, quantile_of="x")
 
 
-@metric()
+@metric(takes=NUMBERS)
 def slope(rows: Rows, *, column: Column, over: Column) -> Terms:
     """The least-squares trend of one column over another."""
 
@@ -90,7 +99,7 @@ def slope(rows: Rows, *, column: Column, over: Column) -> Terms:
     return forms.fitted(fit, {"x": rows.numbers(over), "y": rows.numbers(column)}, fewest_units=4)
 
 
-@metric()
+@metric(takes=NUMBERS)
 def reported(rows: Rows) -> Terms:
     """A figure that was computed elsewhere: one row per cell, with its value and items."""
     value, items = rows.numbers("value"), rows.numbers("items", low=1)

@@ -8,18 +8,21 @@ from scorecard.common.arrays import Floats
 from scorecard.metrics.answers import right_answers
 from scorecard.metrics.confusion import positive_labels
 from scorecard.metrics.forms import Formula, Terms, Totals, mean, sums
+from scorecard.metrics.kinds import WHOLE_ANSWERS, Value
 from scorecard.metrics.registry import Column, Within, metric
 from scorecard.metrics.rows import Rows
 
+_FORECASTS = (*WHOLE_ANSWERS, Value.PROBABILITY)
 
-@metric("lower")
+
+@metric("lower", takes=_FORECASTS)
 def brier(rows: Rows, *, positive: str | None = None, confidence: Column | None = None) -> Terms:
     """The mean squared error of a probability."""
     happened, chance = _forecasts(rows, positive, confidence)
     return mean((chance - happened) ** 2, bounds=(0, 1))
 
 
-@metric("higher")
+@metric("higher", takes=_FORECASTS)
 def brier_skill(
     rows: Rows, *, positive: str | None = None, confidence: Column | None = None
 ) -> Terms:
@@ -33,7 +36,7 @@ def brier_skill(
     )
 
 
-@metric("lower")
+@metric("lower", takes=_FORECASTS)
 def nll(rows: Rows, *, positive: str | None = None, confidence: Column | None = None) -> Terms:
     """The mean negative log-likelihood."""
     happened, chance = _forecasts(rows, positive, confidence)
@@ -41,7 +44,7 @@ def nll(rows: Rows, *, positive: str | None = None, confidence: Column | None = 
     return mean(-np.log(given.clip(np.finfo(np.float64).eps)), bounds=(0, np.inf))
 
 
-@metric("lower")
+@metric("lower", takes=_FORECASTS)
 def ece(
     rows: Rows,
     *,

@@ -9,6 +9,7 @@ import numpy as np
 from scorecard.common.arrays import Floats, Indices, Mask, starts, sum_by
 from scorecard.metrics.confusion import positive_labels
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted
+from scorecard.metrics.kinds import ONE_CLASS, Value
 from scorecard.metrics.registry import Count, Proportion, metric
 from scorecard.metrics.rows import Rows
 
@@ -56,7 +57,7 @@ def _ranked(rows: Rows, positive: str | None, fit: Callable[[Curve], Fit], **opt
     return fitted(lambda group: fit(_curve(group)), numbers, bounds=(0, 1), **options)
 
 
-@metric("higher")
+@metric("higher", takes=(*ONE_CLASS, Value.NUMBER))
 def auroc(rows: Rows, *, positive: str | None = None) -> Terms:
     """The area under the ROC curve."""
 
@@ -73,7 +74,7 @@ def auroc(rows: Rows, *, positive: str | None = None) -> Terms:
     return _ranked(rows, positive, fit)
 
 
-@metric("higher")
+@metric("higher", takes=(*ONE_CLASS, Value.NUMBER))
 def auprc(rows: Rows, *, positive: str | None = None) -> Terms:
     """Average precision."""
 
@@ -91,7 +92,7 @@ def auprc(rows: Rows, *, positive: str | None = None) -> Terms:
     return _ranked(rows, positive, fit)
 
 
-@metric("higher")
+@metric("higher", takes=(*ONE_CLASS, Value.NUMBER))
 def recall_at_fpr(
     rows: Rows,
     *,

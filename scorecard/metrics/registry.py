@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Annotated, Any, Literal, TypeVar
 
 from scorecard.common import digests
 from scorecard.common.errors import InputError
+from scorecard.metrics.kinds import Value
 
 Better = Literal["higher", "lower"]
 Column = Annotated[str, "column"]
@@ -26,16 +27,20 @@ class Kind:
     function: Callable[..., Any]
     better: Better | None  # None: the config must say
     summary: str
+    takes: tuple[Value, ...] = ()  # as labels and predictions, or in the column that it reads
     code: str | None = None  # for a user's own: a digest of its source
 
 
 KINDS: dict[str, Kind] = {}
 
 
-def metric(better: Better | None = None, name: str | None = None) -> Callable[[D], D]:
+def metric(
+    better: Better | None = None, name: str | None = None, *, takes: tuple[Value, ...] = ()
+) -> Callable[[D], D]:
     """Registers a function of `Rows` that returns a number per row, or one of the `forms`.
 
-    Its keyword parameters become keys in the config.
+    Its keyword parameters become keys in the config. Its input is checked against the kinds of
+    value that it `takes`.
     """
     if better not in (None, "higher", "lower"):
         raise InputError('Write @scorecard.metric(better="higher"), or "lower".')
@@ -46,7 +51,9 @@ def metric(better: Better | None = None, name: str | None = None) -> Callable[[D
         if own and kind in KINDS and KINDS[kind].code is None:
             raise InputError(f'"{kind}" is a built-in metric. Give yours another name.')
         summary = (inspect.getdoc(function) or "").partition("\n")[0]
-        KINDS[kind] = Kind(function, better, summary, _code_digest(function) if own else None)
+        KINDS[kind] = Kind(
+            function, better, summary, takes, _code_digest(function) if own else None
+        )
         return function
 
     return register
@@ -54,7 +61,9 @@ def metric(better: Better | None = None, name: str | None = None) -> Callable[[D
 
 def variant(name: str, summary: str, function: Callable[..., Any], **fixed: Any) -> None:
     """Registers another metric's function with some of its parameters fixed."""
-    KINDS[name] = Kind(partial(function, **fixed), KINDS[function.__name__].better, summary)
+    KINDS[name] = replace(
+        KINDS[function.__name__], function=partial(function, **fixed), summary=summary
+    )
 
 
 def _code_digest(function: Callable[..., Any]) -> str:

@@ -1,15 +1,19 @@
 """What a metric reads: a batch of rows, a column at a time."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scorecard.common import digests
-from scorecard.common.arrays import Digests, Floats, Indices, Mask, text_array
+from scorecard.common.arrays import Digests, Floats, Indices, Mask, position_within, text_array
 from scorecard.common.errors import InputError, shorten
+from scorecard.metrics.kinds import Value
+from scorecard.metrics.lists import Lists, has_lists, members
 from scorecard.reading import lists, values
 from scorecard.reading.source import column_key
 from scorecard.reading.table import Batch
@@ -23,25 +27,48 @@ def class_of(name: str) -> np.uint64:
     return values.classes(text_array([str(name)]))[0]
 
 
+def _no_classes() -> Digests:
+    return np.zeros(0, np.uint64)
+
+
+@dataclass(eq=False)
 class Rows:
     """Each method takes a role such as `label`, or a column's name, and returns a value per row."""
 
-    def __init__(self, batch: Batch, roles: Mapping[str, str], own: Collection[str] = ()) -> None:
-        self.batch, self.roles = batch, roles
-        self.own = own  # the roles that this metric's own settings name
-        self.read: dict[str, Digests] = {}  # by role: digests of what was handed out
-        self._classes: dict[str, Digests] = {}
+    batch: Batch
+    roles: Mapping[str, str]
+    own: Mapping[str, Any] = field(default_factory=dict)  # the metric's settings
+    known: Digests = field(default_factory=_no_classes)  # the classes of the run's labels, sorted
+
+    # What the metric did with the rows:
+    read: dict[str, Digests] = field(default_factory=dict)  # by role: digests of what it was given
+    label_as_read: Digests | None = None  # if it tells apart labels that are of one class
+    asked_classes: bool = False
+    doubted: Digests = field(default_factory=_no_classes)  # the classes that were not `known`
+    _unknown: list[Mask | Indices] = field(default_factory=list)
+    _rescored: list[Mask | Indices] = field(default_factory=list)
+
+    # By column, for all the metrics of a batch:
+    _classes: dict[str, Digests] = field(default_factory=dict)
+    _members: dict[str, Lists] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.batch)
 
-    def with_roles(self, roles: Mapping[str, str], own: Collection[str]) -> "Rows":
-        view = Rows(self.batch, roles, own)
-        view._classes = self._classes
-        return view
+    def for_metric(self, roles: Mapping[str, str], settings: Mapping[str, Any]) -> "Rows":
+        return Rows(self.batch, roles, settings, _classes=self._classes, _members=self._members)
+
+    def part(self, rows: Indices) -> "Rows":
+        return Rows(self.batch.take(rows), self.roles, self.own)
+
+    @property
+    def meaning(self) -> Value | None:
+        """Of a list, if the config gives one."""
+        return Value(self.own["lists"]) if "lists" in self.own else None
 
     def key(self, role: str) -> str:
-        return column_key(self.roles.get(role, role))
+        name = self.roles.get(role, role)
+        return name if name in self.batch.columns else column_key(name)
 
     def has(self, role: str) -> bool:
         return self.key(role) in self.batch.columns
@@ -70,15 +97,72 @@ class Rows:
         self.read[role] = self._classes[key]
         return self._classes[key]
 
-    def class_sets(self, role: str) -> tuple[Indices, Digests] | None:
-        """Each row's classes, as pairs of row and class. None if no row holds a list."""
+    def has_lists(self, role: str) -> bool:
+        return self.meaning is not None or self.convert(role, has_lists)
+
+    def members(self, role: str) -> Lists:
+        """Each row's classes, as they were written."""
+        key = self.key(role)
+        if key not in self._members:
+            comma = self.batch.source.decimal_comma
+            self._members[key] = self.convert(role, lambda column: members(column, comma))
+        return self._members[key]
+
+    def class_lists(self, role: str) -> Lists:
+        """Each row's classes under the meaning of its list, which by default is a set."""
         self.classes(role)
-        return self.convert(role, lists.class_sets)
+        found = self.members(role)
+        if self.meaning not in (Value.SEQUENCE, Value.MULTI_HOT):
+            return found.as_sets()
+        self._handed_out(role, found.digest(ordered=True))
+        if self.meaning == Value.SEQUENCE:
+            return found
+        # A vector of another length than its label says nothing about any class.
+        fits = found.is_list & (
+            found.sizes == self.members("label" if self.has("label") else role).sizes
+        )
+        return found.keeping(fits[found.row]).as_positions()
+
+    def label_classes(self) -> Digests:
+        """The distinct classes of these rows' labels."""
+        view = self.for_metric(self.roles, self.own)
+        found = (
+            view.class_lists("label").classes if self.has_lists("label") else view.classes("label")
+        )
+        found = np.unique(found)
+        return found[found != digests.BLANK]
+
+    def in_labels(self, classes: Digests, also: Sequence[str]) -> Mask:
+        """Whether each class is that of some label in the run, or is named in `also`."""
+        known = np.union1d(self.known, np.array([class_of(name) for name in also], np.uint64))
+        found = np.append(known, digests.BLANK)[known.searchsorted(classes)] == classes
+        found &= classes != digests.BLANK
+        self.asked_classes, self.doubted = True, np.union1d(self.doubted, classes[~found])
+        return found
+
+    def notice_label(self, label: Digests) -> None:
+        self.label_as_read = label
+
+    def notice_unknown(self, rows: Mask | Indices) -> None:
+        """Their predictions name no class."""
+        self._unknown.append(rows)
+
+    def notice_rescored(self, rows: Mask | Indices) -> None:
+        """A baseline in ledger format 1 would have scored these rows otherwise."""
+        self._rescored.append(rows)
+
+    @property
+    def unknown(self) -> Mask:
+        return self._marked(self._unknown)
+
+    @property
+    def rescored(self) -> Mask:
+        return self._marked(self._rescored)
 
     def text(self, role: str) -> pa.Array:
         """An Arrow array, with "" where blank."""
         found = self.convert(role, values.text)
-        self.read[role] = digests.of_texts(found)
+        self._handed_out(role, digests.of_texts(found))
         return found
 
     def strings(self, role: str) -> list[str]:
@@ -86,13 +170,22 @@ class Rows:
 
     def lists(self, role: str) -> list[list[Any] | None]:
         """Parsed, with None where blank."""
-        self.classes(role)
+        self._handed_out(
+            role, digests.of_texts(values._tidied(pc.ascii_lower(self.convert(role, values.text))))
+        )
         return self.convert(role, lists.parsed)
 
     def points(self, role: str) -> tuple[Floats, Indices, Indices]:
         """All rows' numbers end to end; and per row, how many numbers and how many inner lists."""
-        self.classes(role)
-        return self.convert(role, lists.flattened)
+        numbers, sizes, inner = self.convert(role, lists.flattened)
+        row, ordered = np.repeat(np.arange(len(self)), sizes), np.zeros(len(self), np.uint64)
+        np.add.at(
+            ordered,
+            row,
+            digests.mix(digests.of_numbers(numbers) ^ digests.mix(position_within(row))),
+        )
+        self._handed_out(role, ordered)
+        return numbers, sizes, inner
 
     def convert(self, role: str, conversion: Callable[[pa.Array], T]) -> T:
         if not self.has(role):
@@ -108,10 +201,25 @@ class Rows:
             raise self.error(role, int(faulty.argmax()), cause)
 
     def error(self, role: str, row: int, cause: str) -> InputError:
-        key = self.key(role)
-        value = shorten(values.text(self.batch.columns[key].slice(row, 1))[0].as_py())
-        shown = "the value" if self.batch.source.private else f'"{value}"'
+        key, shown = self.key(role), self.quote(role, row) or "the value"
         return InputError(f'{self.batch.place(row, key)}: {shown} in column "{key}" {cause}.')
+
+    def quote(self, role: str, row: int) -> str:
+        """A value for a message. Empty for private data."""
+        value = values.text(self.batch.columns[self.key(role)].slice(row, 1))[0].as_py()
+        return "" if self.batch.source.private else f'"{shorten(value)}"'
+
+    def _handed_out(self, role: str, digest: Digests) -> None:
+        """For a reading that tells apart more values than `classes` does."""
+        self.read[role] = digest
+        if role == "label":
+            self.notice_label(digest)
+
+    def _marked(self, notes: list[Mask | Indices]) -> Mask:
+        marked = np.zeros(len(self), np.bool_)
+        for rows in notes:
+            marked[rows] = True
+        return marked
 
 
 class MissingColumnError(Exception):

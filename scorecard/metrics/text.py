@@ -1,67 +1,72 @@
 """Metrics of free text."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scorecard.common import digests
-from scorecard.common.arrays import (
-    Digests,
-    Indices,
-    Mask,
-    position_within,
-    sum_by,
-    text_array,
-    to_numpy,
-)
+from scorecard.common.arrays import Floats, Mask, sum_by, to_arrow, to_numpy
 from scorecard.metrics.forms import Terms, mean, share
+from scorecard.metrics.kinds import TEXTS, Value
 from scorecard.metrics.registry import metric
 from scorecard.metrics.rows import Rows
+from scorecard.metrics.words import Words, words_of
 
-_IGNORED = ["", "a", "an", "the"]
 
-
-@metric("higher")
+@metric("higher", takes=TEXTS)
 def exact_match(rows: Rows, *, normalize: bool = False) -> Terms:
     """The share of predictions that equal the label, letter for letter unless normalized."""
-    label, prediction = rows.text("label"), rows.text("prediction")
-    if not normalize:
-        return share(np.where(_blank(label), np.nan, to_numpy(pc.equal(label, prediction))))
-    sentences = np.zeros((2, len(rows)), np.uint64)
-    for sentence, (row, word) in zip(sentences, map(_words, (label, prediction)), strict=True):
-        np.add.at(sentence, row, digests.mix(word + digests.mix(position_within(row))))
-    return share(
-        np.where(_blank(label), np.nan, (sentences[0] == sentences[1]) & ~_blank(prediction))
-    )
+    if normalize:
+        return share(_by_words(rows, _same_words, ordered=True))
+    return share(_best(rows, lambda label, prediction: to_numpy(pc.equal(label, prediction)) * 1.0))
 
 
-@metric("higher")
+@metric("higher", takes=TEXTS)
 def token_f1(rows: Rows) -> Terms:
     """The mean F1 of the words that a prediction and its label share."""
+    return mean(_by_words(rows, _shared_words, ordered=False), bounds=(0, 1))
+
+
+def _best(rows: Rows, score: Callable[[pa.Array, pa.Array], Floats]) -> Floats:
+    """Each prediction's score against its label, or against the best of its accepted answers."""
     label, prediction = rows.text("label"), rows.text("prediction")
-    bags, sizes = [], np.zeros(len(rows))
-    for row, word in map(_words, (label, prediction)):
-        keys, first, times = np.unique(
-            digests.mix(row) ^ word, return_index=True, return_counts=True
-        )
-        bags.append((keys, row[first], times))
-        sizes += np.bincount(row, minlength=len(rows))
-    (keys, row, times), (other_keys, _, other_times) = bags
+    if rows.meaning != Value.ANSWERS:
+        return np.where(_blank(label), np.nan, score(label, prediction) * ~_blank(prediction))
+    answers = rows.members("label")
+    answers = answers.keeping(answers.classes != digests.BLANK)
+    each = score(
+        answers.texts.take(to_arrow(answers.spelling)), prediction.take(to_arrow(answers.row))
+    )
+    best = np.full(len(rows), np.nan)
+    np.fmax.at(best, answers.row, each)
+    return best * ~_blank(prediction)
+
+
+def _by_words(rows: Rows, score: Callable[[Words, Words], Floats], ordered: bool) -> Floats:
+    def of_texts(label: pa.Array, prediction: pa.Array) -> Floats:
+        truth = words_of(label)
+        if rows.meaning != Value.ANSWERS:  # an edit that the words do not show is no new label
+            rows.notice_label(truth.digest(ordered))
+        return score(truth, words_of(prediction))
+
+    return _best(rows, of_texts)
+
+
+def _same_words(label: Words, prediction: Words) -> Floats:
+    return (label.digest(ordered=True) == prediction.digest(ordered=True)) * 1.0
+
+
+def _shared_words(label: Words, prediction: Words) -> Floats:
+    (keys, first, times), (other_keys, _, other_times) = (
+        np.unique(digests.mix(each.row) ^ each.word, return_index=True, return_counts=True)
+        for each in (label, prediction)
+    )
     _, one, other = np.intersect1d(keys, other_keys, assume_unique=True, return_indices=True)
-    shared = sum_by(row[one], np.minimum(times[one], other_times[other]), len(rows))
-    f1 = np.divide(2 * shared, sizes, 1.0 - _blank(prediction), where=sizes > 0)
-    return mean(np.where(_blank(label), np.nan, f1), bounds=(0, 1))
-
-
-def _words(texts: pa.Array) -> tuple[Indices, Digests]:
-    """Each word and its row: in lower case, without punctuation or English articles."""
-    split = pc.utf8_split_whitespace(texts)
-    encoded = split.flatten().dictionary_encode()
-    spellings = pc.utf8_lower(pc.utf8_normalize(encoded.dictionary, "NFC"))
-    cleaned = digests.of_texts(pc.replace_substring_regex(spellings, r"[\pP[:punct:]]", ""))
-    word = cleaned[to_numpy(encoded.indices)]
-    kept = ~np.isin(word, digests.of_texts(text_array(_IGNORED)))
-    return to_numpy(pc.list_parent_indices(split))[kept], word[kept]
+    shared = sum_by(label.row[first][one], np.minimum(times[one], other_times[other]), label.rows)
+    sizes = sum_by(label.row, None, label.rows) + sum_by(prediction.row, None, label.rows)
+    return 2 * shared / sizes.clip(1)
 
 
 def _blank(texts: pa.Array) -> Mask:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scorecard.common import digests
 from scorecard.common.cells import Cell, level_rank
-from scorecard.pairing import obstacles
+from scorecard.pairing import format_1, obstacles
 from scorecard.pairing.baseline import Baseline
 from scorecard.pairing.obstacles import LevelFell, Mismatch, Obstacle, OtherSize, Subject
 from scorecard.pairing.partners import Cause
@@ -56,6 +56,10 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
         ]
         pairing = pair(scored, baseline.population, comparable)
     scales = _scales(scored, pairing)
+    folded = set(baseline.population.buckets.cells if baseline.population else ())
+    folded |= {cell.pooled_figure for cell in folded}
+    # The metrics whose `correct` never did follow, as when a judge decides it.
+    free = {figure.definition for _, figure in old.figures() if figure.contradicted}
 
     def measured(cell: Cell, key: str, before: Figure, after: Figure) -> Comparison:
         if isinstance(pairing, Unpaired):
@@ -85,8 +89,15 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
         if before.definition != after.definition:
             definitions = old.definitions[before.definition], new.definitions[after.definition]
             found = _with(found, *obstacles.changed(Subject.DEFINITION, *definitions))
+        if not found.obstacles and old.method == 1:
+            metric, has_buckets = scored.metrics[after.definition], cell in folded
+            has_items = baseline.population is not None and not has_buckets
+            if format_1.scored_otherwise(metric, after, has_items, has_buckets):
+                found = _with(found, Mismatch.EARLIER_METHOD)
         if not found.obstacles:
             found = measured(cell, after.definition, before, after)
+        if after.contradicted and before.contradicted == 0 and before.definition not in free:
+            found = _with(found, obstacles.StaleCorrect(after.contradicted))
         if level_rank(now.evidence.level) < level_rank(was.evidence.level):
             found = _with(found, LevelFell(was.evidence.level, now.evidence))
         return found

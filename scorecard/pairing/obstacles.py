@@ -12,6 +12,7 @@ class Mismatch(Enum):
     METRIC_REMOVED = auto()
     LABELS_FILE_ADDED = auto()
     LABELS_FILE_REMOVED = auto()
+    EARLIER_METHOD = auto()
     OTHER_ITEMS = auto()  # in runs that cannot be paired
     REPEATS_AND_BUCKETS = auto()  # one run has repeats, and the other has the cell folded
 
@@ -54,7 +55,13 @@ class OtherRepeats(NamedTuple):
     new: int
 
 
-Obstacle = Mismatch | Changed | LevelFell | OtherSize | OtherRepeats
+class StaleCorrect(NamedTuple):
+    """`correct` followed from label and prediction in all the baseline's rows, and not in these."""
+
+    rows: int
+
+
+Obstacle = Mismatch | StaleCorrect | Changed | LevelFell | OtherSize | OtherRepeats
 
 
 def between_setups(old: Setup, new: Setup) -> list[Obstacle]:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from scorecard.common.arrays import Array, Indices, Mask, renumbered, sum_by
 from scorecard.common.cells import Cell, in_order
 from scorecard.common.threads import in_threads
 from scorecard.items.model import InCells, Items
+from scorecard.items.outcome import Outcome
 from scorecard.items.plan import Metric
+from scorecard.metrics.forms import STRAY
 from scorecard.pairing import partners
 from scorecard.pairing.partners import Cause
 from scorecard.scoring.scored import Scored
@@ -68,14 +71,19 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
         missing = _by_cell(old.members, match.missing)
         if metric.formula.stated or not (match.partner >= 0).any():
             return Paired({}, missing)
-        before = _before(metric, old, new, groupings, match.partner)
+        was = _baseline_outcome(metric.key, old, new, match.partner)
+        stored = (
+            old.influence[metric.key].moved(match.partner) if metric.key in old.influence else None
+        )
+        before = sample(metric.formula, groupings, _with_numbers_of(was, new, metric.key), stored)
         after = _after(metric, scored, new, groupings, match.partner)
-        compared = compare(before, after, metric.worse, scored.grid.seed, int(metric.key, 16))
-        changes = {
-            cell: each[number]
-            for grouping, each in zip(groupings, compared, strict=True)
-            for cell, number in grouping.index.items()
-        }
+        changes, now = _changes(metric, before, after, scored.grid.seed), after.by_cell.raw
+        if (strict := metric.formula.strict) and STRAY in was.numbers and now.numbers[STRAY].any():
+            samples = sample(strict, groupings, was), sample(strict, groupings, now)
+            for cell, change in _changes(metric, *samples, scored.grid.seed).items():
+                usual = changes[cell]
+                if change and usual and metric.worse * (change.delta - usual.delta) > 1e-12:
+                    changes[cell] = change._replace(strict=True)
         return Paired(changes, missing, (before.by_cell, after.by_cell))
 
     keys = [metric.key for metric in metrics]
@@ -88,17 +96,31 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
     )
 
 
-def _before(
-    metric: Metric, old: Population, new: Population, groupings: Groupings, partner: Indices
-) -> Samples:
-    """The baseline's outcome, on the new run's members."""
-    key = metric.key
+def _changes(
+    metric: Metric, before: Samples, after: Samples, seed: int
+) -> dict[Cell, Change | None]:
+    compared = compare(before, after, metric.worse, seed, int(metric.key, 16))
+    return {
+        cell: changes[number]
+        for each, changes in zip(after, compared, strict=True)
+        for cell, number in each.grouping.index.items()
+    }
+
+
+def _baseline_outcome(key: str, old: Population, new: Population, partner: Indices) -> Outcome:
+    """On the new run's members. It is empty if all that is kept are influence values."""
     if key in old.members.outcomes:
-        outcome = old.members.outcomes[key].moved(partner)
-    else:  # every cell is folded, and only influence values are kept
-        outcome = new.members.outcomes[key].take(np.zeros(0, np.intp))
-    stored = old.influence[key].moved(partner) if key in old.influence else None
-    return sample(metric.formula, groupings, outcome, stored)
+        return old.members.outcomes[key].moved(partner)
+    return new.members.outcomes[key].take(np.zeros(0, np.intp))
+
+
+def _with_numbers_of(outcome: Outcome, new: Population, key: str) -> Outcome:
+    """Ledger format 1 does not count non-answers."""
+    if STRAY in outcome.numbers or STRAY not in new.members.outcomes[key].numbers:
+        return outcome
+    return replace(
+        outcome, numbers=outcome.numbers | {STRAY: np.zeros(len(outcome.owner), np.bool_)}
+    )
 
 
 def _after(

@@ -1,6 +1,7 @@
 """Gathers the stages' results into reports."""
 
 import math
+import operator
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
@@ -84,7 +85,7 @@ def of_check(
         baseline=baseline.origin,
         unpaired=comparisons.pairing if isinstance(comparisons.pairing, Unpaired) else None,
         repeats={} if isinstance(comparisons.pairing, Unpaired) else comparisons.pairing.repeats,
-        identical=grid.content == old.content or grid.digest == old.digest,
+        identical=_is_identical(grid, old),
         rules_differ=isinstance(baseline.origin, FromEntry)
         and any(own.get(section) != theirs.get(section) for section in _RULE_SECTIONS),
         standing=standing,
@@ -93,6 +94,17 @@ def of_check(
 
 def of_rebase(check: CheckReport, rebase: Rebase, written: Written | None) -> RebaseReport:
     return RebaseReport(**vars(check), rebase=rebase, written=written)
+
+
+def _is_identical(new: Grid, old: Grid) -> bool:
+    """Where `correct` is read, the digests leave out the predictions, which may still differ."""
+    verified = (
+        {key: each.contradicted for key, each in grid.figures() if each.contradicted}
+        for grid in (new, old)
+    )
+    return (new.content == old.content or new.digest == old.digest) and (
+        old.method == 1 or operator.eq(*verified)
+    )
 
 
 def _reading(scored: Scored) -> Reading:

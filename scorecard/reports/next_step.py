@@ -10,6 +10,7 @@ from scorecard.common.placeholders import Placeholder
 from scorecard.config.writing import flow, selector
 from scorecard.gate.verdicts import Verdict
 from scorecard.pairing.baseline import FromFile
+from scorecard.pairing.obstacles import Mismatch
 from scorecard.reports import View, escaping
 from scorecard.reports.model import CheckReport, RebaseReport
 from scorecard.reports.phrases import needing_attention
@@ -31,6 +32,13 @@ def next_step(report: CheckReport, view: View) -> Step:
     blocking = [row for row in needing_attention(report) if row.finding.blocks]
     losses = [row.cell for row in blocking if any(each.judgement.is_loss for each in row.figures)]
     unread = [row.cell for row in blocking if row.scores.unread and row.cell not in losses]
+    if report.decision.compared and not blocking:
+        advice = "Choose metrics that fit these columns; `scorecard init` proposes some."
+        if isinstance(report.baseline, FromFile):
+            return Step(advice)
+        return Step(
+            f"{advice} If they do fit, sign a better run:", _rebase(view, [], Placeholder.MOVED)
+        )
     if isinstance(report.baseline, FromFile):
         usual = "Mend what is listed above, or set limits that fit. `scorecard explain` shows the items."
         return _for_unread(unread) if unread and not losses else Step(usual)
@@ -39,6 +47,12 @@ def next_step(report: CheckReport, view: View) -> Step:
             "Check the cells' names and limits. To make this run the baseline, give your reason:"
         )
         return Step(advice, _rebase(view, [], Placeholder.INTENDED))
+    reasons = [
+        each.finding.reason for row in blocking for each in row.figures if each.finding.blocks
+    ]
+    if losses and all(reason is Mismatch.EARLIER_METHOD for reason in reasons):
+        advice = "Score the baseline anew. With the predictions of the baseline's own model, run:"
+        return Step(advice, _rebase(view, losses, "Score the baseline by the current methods"))
     if losses:
         merge = " merge the base and" if report.standing and report.standing.behind else ""
         advice = f"`scorecard explain` shows what broke. If it is intended,{merge} say why:"

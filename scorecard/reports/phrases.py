@@ -156,6 +156,11 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
         causes = [f"{len(blocking) - pooled:,} of {cells}"] if pooled < len(blocking) else []
         causes += [count(pooled, "pooled figure")] if pooled else []
         return "BLOCKED", f"by {' and '.join(causes)}{scope}"
+    if report.decision.compared and not report.passed:
+        return (
+            "BLOCKED",
+            f"because no figure could have got worse: the baseline is at its worst{scope}",
+        )
     if not report.passed:
         return "BLOCKED", f"because no cell could be compared with the baseline{scope}"
     passes = report.counts.get(Verdict.PASS, 0)

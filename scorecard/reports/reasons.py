@@ -26,6 +26,7 @@ _FIXED: dict[Plain | Mismatch, str] = {
     Mismatch.METRIC_REMOVED: "the metric was removed",
     Mismatch.LABELS_FILE_ADDED: "data.labels was added",
     Mismatch.LABELS_FILE_REMOVED: "data.labels was removed",
+    Mismatch.EARLIER_METHOD: "the baseline was scored by an earlier release, whose method differs here",
     Mismatch.OTHER_ITEMS: "unpaired runs whose items or labels differ",
     Mismatch.REPEATS_AND_BUCKETS: "one run has repeats, and the other has this cell as buckets",
 }
@@ -128,6 +129,11 @@ def _of_reason(reason: Reason) -> str:
             return f"unpaired runs of {old_size:,} and {new_size:,} scored items"
         case obstacles.OtherRepeats(old_repeats, new_repeats):
             return f"it depends on the number of repeats, which went from {old_repeats} to {new_repeats}"
+        case obstacles.StaleCorrect(rows):
+            return (
+                f"in {count(rows, 'row')}, correct does not follow from label and prediction, as it did "
+                "in every row of the baseline"
+            )
         case verdicts.Unread(rows):
             return f"no metric reads {count(rows, 'row')} here"
         case verdicts.ItemsMissing(missing, total):

@@ -84,6 +84,16 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
             cells.setdefault(counts, []).append(name(cell))
     for (before, now), names in list(cells.items())[:_MOST_OF_A_KIND]:
         yield f"The repeats of an item went from {before:,} to {now:,} in {listing(names, 3)}."
+    strict = [
+        name(row.cell)
+        for row in report.cells
+        if any(f.change and f.change.strict for f in row.figures)
+    ]
+    if strict:
+        yield (
+            f"In {listing(strict, 3)}, more answers are blank or of no class than before. The change "
+            "counts each as a false alarm too, so it differs from the change in the usual figure."
+        )
 
     allowed = [
         (figure.missing / comparison.before.estimate.scored, row.cell, figure)
@@ -110,6 +120,11 @@ def _blanks(report: ScoreReport, name: Namer) -> Iterator[str]:
     blank = [(row.cell, max(each.figure.blank for each in row.figures)) for row in report.cells]
     yield from _items(unscored, name, "unscored: a label or a number is blank")
     yield from _items(blank, name, "with a blank prediction, which counts as wrong")
+    unknown = [(row.cell, max(each.figure.unknown for each in row.figures)) for row in report.cells]
+    advice = "If that class is real, list it under the metric's classes"
+    yield from _items(
+        unknown, name, f"with a prediction that no label has, which counts as wrong. {advice}"
+    )
 
 
 def _levels(report: ScoreReport, name: Namer) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """`data.labels`: a file that alone decides the items, labels and cells, joined to predictions."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -70,11 +71,11 @@ class _Joined(Source):
                 for name in as_list(config.columns.get(role, role))
             ]
 
-        self.id, *self.cell = columns("id", "domain", "capability")
-        for table in (labels, predictions):
-            table.require(self.id, "With data.labels, both files need it: they are joined on it.")
+        self.ids, self.cell = columns("id"), columns("domain", "capability")
+        for table, column in product((labels, predictions), self.ids):
+            table.require(column, "With data.labels, both files need it: they are joined on it.")
         metrics = [m for c in ["", *config.capabilities] for m in config.metrics(c).values()]
-        truth = {self.id, *self.cell, *columns("label", "unit")}
+        truth = {*self.ids, *self.cell, *columns("label", "unit")}
         truth |= {column_key(m["label"]) for m in metrics if "label" in m}
         filters = {column_key(column) for m in metrics for column in m.get("where", ())}
         given, claimed = (set(map(column_key, table.header)) for table in (labels, predictions))
@@ -85,11 +86,11 @@ class _Joined(Source):
     def batches(self, names: list[str]) -> Iterator[Columns]:
         cell = [key for key in self.cell if self.labels.has(key)]
         stated = [key for key in cell if self.predictions.has(key)]
-        self._truth = _Side(self.labels, {self.id, *cell, *names} - self.from_predictions)
+        self._truth = _Side(self.labels, {*self.ids, *cell, *names} - self.from_predictions)
         self._output = _Side(
-            self.predictions, {self.id, *stated, *self.from_predictions & {*names}}
+            self.predictions, {*self.ids, *stated, *self.from_predictions & {*names}}
         )
-        on = [self.id]
+        on = list(self.ids)
         # Ids are unique only within a cell, so repeated ones need the cell to tell them apart.
         if len(np.unique(self._truth.key(on))) < len(np.unique(self._truth.key(on + cell))):
             on += stated

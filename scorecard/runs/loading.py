@@ -5,11 +5,13 @@ from functools import cache, partial
 from typing import Any
 
 from scorecard.common import digests
+from scorecard.common.arrays import Digests
 from scorecard.common.errors import InputError
 from scorecard.config.settings import Config
 from scorecard.items import evidence
 from scorecard.items.arranging import by_content, by_id
 from scorecard.items.binding import bind
+from scorecard.items.classes import wrongly_doubted
 from scorecard.items.measuring import place_of
 from scorecard.items.model import NO_ITEMS, MeasuredRows
 from scorecard.items.plan import Plan
@@ -58,12 +60,17 @@ def read_run(
     else:
         files = cluster.table_of(frame)
     config = replace(config, implied=files.metrics)
+    classes: dict[str, Digests] = {}
     while True:
-        plan = _plan(files, config, private)
+        plan = replace(_plan(files, config, private), classes=classes)
         try:
             if on_cluster:
-                return _arranged(plan, cluster.scan_on_cluster(plan, frame, scheduler, choose))
-            return _arranged(plan, _scan_here(plan, keep, choose))
+                found = cluster.scan_on_cluster(plan, frame, scheduler, choose)
+            else:
+                found = _scan_here(plan, keep, choose)
+            if not wrongly_doubted(found.remarks.classes):
+                return _arranged(plan, found)
+            classes = {key: each.labelled for key, each in found.remarks.classes.items()}
         except HeaderGrewError:
             continue
         except RecursionError:
@@ -78,7 +85,7 @@ def _plan(files: Table, config: Config, private: bool) -> Plan:
     if not table.header:
         raise _no_rows(table)
     plan = bind(config, table)
-    return replace(plan, manifests=read_manifests(config, plan.roles))
+    return replace(plan, manifests=read_manifests(plan))
 
 
 def _scan_here(plan: Plan, keep: list[str] | None, choose: scan.ChooseCells) -> scan.Scan:
@@ -104,6 +111,7 @@ def _arranged(plan: Plan, found: scan.Scan) -> Run:
             refusals.refuse_empty_runs(rows, plan)
         items = by_id(rows, partial(place_of, plan)) if plan.has_ids else by_content(rows)
     population = Population(items if found.kept else replace(items, origin=None), found.buckets)
+    refusals.refuse_unfit_values(population.members, found.remarks, plan)
     refusals.refuse_too_many_classes(population.members, plan.table.name)
     digest_of = cache(partial(_record_digest, plan.config))
     levels = evidence.levels(cells, plan, found.remarks, digest_of)

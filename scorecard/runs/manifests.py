@@ -5,19 +5,21 @@ import numpy as np
 from scorecard.common.arrays import Digests
 from scorecard.common.errors import InputError
 from scorecard.config.settings import Config
-from scorecard.items.plan import Manifest
+from scorecard.items.ids import joined
+from scorecard.items.plan import Manifest, Plan
 from scorecard.reading import values
 from scorecard.reading.files import open_table
 
 
-def read_manifests(config: Config, roles: dict[str, str]) -> dict[str, Manifest]:
+def read_manifests(plan: Plan) -> dict[str, Manifest]:
     """By path. Raises InputError."""
-    manifests: dict[str, Manifest] = {}
-    for index, rule in enumerate(config.settings.get("evidence", ()) if "id" in roles else ()):
+    config, manifests = plan.config, dict[str, Manifest]()
+    columns = {"id": plan.ids} | ({"unit": [plan.roles["unit"]]} if "unit" in plan.roles else {})
+    for index, rule in enumerate(config.settings.get("evidence", ()) if plan.has_ids else ()):
         if (path := rule.get("training_manifest")) and path not in manifests:
             try:
                 manifests[path] = {
-                    r: _read(config, path, r, roles[r]) for r in ("id", "unit") if r in roles
+                    role: _read(config, path, role, each) for role, each in columns.items()
                 }
             except InputError as error:
                 place = config.place("evidence", index, "training_manifest")
@@ -27,14 +29,15 @@ def read_manifests(config: Config, roles: dict[str, str]) -> dict[str, Manifest]
     return manifests
 
 
-def _read(config: Config, path: str, role: str, column: str) -> Digests:
-    manifest = open_table(config.location(path), {role, column})
-    column = role if manifest.has(role) and not manifest.has(column) else column
-    manifest.require(column, f"List each training item's {role} there.")
+def _read(config: Config, path: str, role: str, columns: list[str]) -> Digests:
+    manifest = open_table(config.location(path), {role, *columns})
+    if len(columns) == 1 and manifest.has(role) and not manifest.has(columns[0]):
+        columns = [role]
+    for column in columns:
+        manifest.require(column, f"List each training item's {role} there.")
     trained = [
-        values.ids(found)
-        for batch in manifest.batches([column])
-        for found in batch.columns.values()
+        values.ids(joined([batch.columns[column] for column in columns]))
+        for batch in manifest.batches(columns)
     ]
     if not sum(map(len, trained)):
         raise InputError(f"{manifest.name} lists no {role}, so it rules nothing out.")

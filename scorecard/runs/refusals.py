@@ -1,14 +1,19 @@
 """Faults that show only once a whole run is read."""
 
 import unicodedata
+from collections import Counter
 
 from scorecard.common.arrays import to_arrow
 from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError
+from scorecard.config.schema import parameters
+from scorecard.config.writing import flow
 from scorecard.items.measuring import sources_of
 from scorecard.items.model import MeasuredRows
 from scorecard.items.placing import refuse_too_many
-from scorecard.items.plan import Plan
+from scorecard.items.plan import Metric, Plan
+from scorecard.items.remarks import Noticed, Remarks
+from scorecard.metrics.rows import class_of
 from scorecard.tallies.population import Members
 
 MAX_CLASSES = 100_000
@@ -42,6 +47,46 @@ def refuse_empty_runs(rows: MeasuredRows, plan: Plan) -> None:
         raise InputError(
             f"{empty[0]} holds no results, and `run: file` makes each file a run. Run it again, or "
             "take the file away."
+        )
+
+
+def refuse_unfit_values(members: Members, remarks: Remarks, plan: Plan) -> None:
+    """Of metrics that take classes: a positive class that no label has, and measurements."""
+    totals = Counter[tuple[Noticed, str]]()
+    for (noticed, key, cell), rows in remarks.counts.items():
+        totals[noticed, key] += 0 if cell.pooled else rows
+    for metric in (each for each in plan.all_metrics if each.key in members.outcomes):
+        _refuse_absent_positive(metric, remarks, plan)
+        right, wrong = (
+            totals[what, metric.key] for what in (Noticed.RIGHT_FRACTION, Noticed.WRONG_FRACTION)
+        )
+        if wrong > 10 * right and 2 * wrong > members.outcomes[metric.key].numbers["n"].sum():
+            column = metric.columns["prediction"]
+            raise InputError(
+                f'In {plan.table.name}, most values in the column "{column}" are fractions that match no '
+                f'label, but the metric "{metric.name}" takes classes. In {plan.config.name}, choose one of:',
+                [
+                    "metrics: [mae, rmse]   # for measurements",
+                    f"metrics: {{auroc: {{score: {flow(column)}}}}}   # for probabilities",
+                    "metrics: [exact_match]   # for answers that must be exact",
+                ],
+            )
+
+
+def _refuse_absent_positive(metric: Metric, remarks: Remarks, plan: Plan) -> None:
+    positive, classes = metric.settings.get("positive"), remarks.classes.get(metric.key)
+    if positive is None or classes is None or not len(classes.labelled):
+        return
+    if class_of(positive) not in {
+        *classes.labelled,
+        *map(class_of, metric.settings.get("classes", ())),
+    }:
+        advice = "Spell it as the labels do"
+        if "classes" in parameters(metric.kind):
+            advice += "; or, if the run is meant to have none, list it under the metric's classes"
+        raise InputError(
+            f'The metric "{metric.name}" in {plan.config.name} has positive: {flow(positive)}, but no label '
+            f'in the column "{metric.columns["label"]}" of {plan.table.name} is of that class. {advice}.'
         )
 
 

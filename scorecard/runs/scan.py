@@ -116,7 +116,7 @@ def merge(plan: Plan, scans: Sequence[Scan]) -> Scan:
     return Scan(
         rows=[part for each in scans for part in each.rows],
         buckets=folding.merge([each.buckets for each in scans], plan.whole)[0],
-        remarks=added_up(each.remarks for each in scans),
+        remarks=added_up([each.remarks for each in scans]),
         kept=[],
     )
 

@@ -22,6 +22,10 @@ class Figure(NamedTuple):
     population: str | None = None  # a digest of the scored items' ids and labels
     unscored: int = 0
     blank: int = 0
+    unknown: int = 0  # predictions that name no class
+    rescored: int = 0  # rows that ledger format 1 scored otherwise
+    # Rows whose `correct` does not follow from label and prediction. None if that cannot be seen.
+    contradicted: int | None = None
     has_evidence: bool = False  # under the rules that it was scored with
     anchors: tuple[int, ...] = ()  # in a ledger: the entries that a rebase also measures against
 
@@ -42,6 +46,7 @@ class Grid(NamedTuple):
     digest: str  # of the rows as they were read, the config and the seed
     content: str | None  # of the rows alone; a ledger of format 1 does not have it
     seed: int
+    method: int = 2  # the ledger format whose methods scored it
 
     def scores(self, cell: Cell) -> Scores:
         return self.cells.get(cell, _EMPTY)

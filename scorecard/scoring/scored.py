@@ -95,6 +95,11 @@ def _figures(
             population=digests.sha256(who.tobytes())[:16],
             unscored=remarks.rows_in(cell, Noticed.UNSCORED, key),
             blank=remarks.rows_in(cell, Noticed.BLANK, key),
+            unknown=remarks.rows_in(cell, Noticed.UNKNOWN, key),
+            rescored=remarks.rows_in(cell, Noticed.RESCORED, key),
+            contradicted=remarks.rows_in(cell, Noticed.CONTRADICTED, key)
+            if run.plan.can_verify_correct(metric)
+            else None,
         )
         if remarks.rows_in(cell, Noticed.NOT_LOGGED, key) and not estimates[key].scored:
             never_logged.add(name)

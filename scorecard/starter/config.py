@@ -1,91 +1,99 @@
 """Writes a short, commented config that fits a run."""
 
+import glob
 import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from scorecard.common.digests import BLANK
+from scorecard.common import aliases
+from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError, count, listing
 from scorecard.config.schema import COLUMNS
 from scorecard.config.settings import load_config
-from scorecard.config.writing import block, flow
+from scorecard.config.writing import flow
+from scorecard.metrics.rows import Rows
 from scorecard.reading.files import STANDARD_INPUT, open_table
-from scorecard.reading.source import column_key
+from scorecard.reading.source import Source, column_key
+from scorecard.reading.table import Batch, Table
 from scorecard.runs.loading import read_run
 from scorecard.runs.run import Run
+from scorecard.starter.metrics import Pick, is_of_interest, pick
 
 _MOST_DECLARED = 60
-# What people call the columns, most telling first.
-_SYNONYMS = {
-    "id": "item_id sample_id example_id question_id doc_id uid uuid",
-    "domain": "slice subset subject category group segment language dataset",
-    "capability": "task skill",
-    "label": "y_true target gold ground_truth truth expected reference actual",
-    "prediction": "y_pred pred predicted output response",
-    "correct": "is_correct passed pass success",
-}
 
 
-def write_config(path: Path, predictions: str | None) -> str:
-    """Returns what was done, in a sentence."""
+def write_config(path: Path, predictions: str | None) -> list[str]:
+    """Returns what to tell the user."""
     if os.path.lexists(path):
-        return f"Kept {path}, which is already there."
+        return [f"Kept {path}, which is already there."]
     settings: dict[str, Any] = {"data": {"predictions": "out/predictions.csv"}}
-    run, found = None, ""
+    run, found, picks = None, "", {"accuracy": Pick({"kind": "accuracy"}, "")}
     if predictions is not None:
         if predictions == STANDARD_INPUT:
             raise InputError(
                 "init writes the predictions' path into the config, so it needs a file."
             )
-        settings = _guess(predictions)
+        settings, picks = _guess(predictions)
         run = read_run(predictions, load_config(settings), private=False)
-        if "metrics" not in settings and not run.plan.table.logs and _imbalanced(run):
-            settings["metrics"] = {name: {"kind": name} for name in ("accuracy", "macro_f1")}
         relative = Path(os.path.relpath(predictions, path.parent)).as_posix()
         settings["data"] = {"predictions": relative} | settings["data"]
         items = len(run.population.items) + int(run.population.buckets.size.sum())
         found = f" for {count(items, 'item')} in {count(len(run.evidence), 'cell')}"
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write(_text(settings, run))
-    return f"Wrote {path}{found}. Review its limits."
+        file.write(_text(settings["data"], picks, run))
+    assumed = [
+        f"  Assumed for {name}: {each.assumed} is better."
+        for name, each in picks.items()
+        if each.assumed
+    ]
+    return [f"Wrote {path}{found}. Review its limits.", *assumed]
 
 
-def _guess(predictions: str) -> dict[str, Any]:
-    table = open_table(predictions, {*COLUMNS, *" ".join(_SYNONYMS.values()).split()})
+def _guess(predictions: str) -> tuple[dict[str, Any], dict[str, Pick]]:
+    """The settings that read the run, and the metrics among them."""
+    table = open_table(
+        predictions, {*COLUMNS, *(name for names in aliases.COLUMNS.values() for name in names)}
+    )
+    columns: dict[str, str] = {}
     if table.logs:
-        return {"data": {}} | ({"metrics": table.metrics} if table.metrics else {})
-    header = {column_key(name): name for name in table.header}
-    columns = {}
-    for role, synonyms in _SYNONYMS.items():
-        if role not in header and (found := [s for s in synonyms.split() if s in header]):
-            columns[role] = header[found[0]]
-    settings: dict[str, Any] = {"data": {"columns": columns} if columns else {}}
-    roles = {*header, *columns}
-    if "correct" not in roles and not {"label", "prediction"} <= roles:
-        if "score" not in header:
-            raise InputError(
-                f"{table.name} has nothing to score (found: {listing(table.header)}). Give it "
-                "the columns label and prediction, or correct, or score; or run `scorecard init` "
-                "with no file and name your columns in the config."
-            )
-        settings["metrics"] = {"score": {"kind": "mean", "column": "score", "better": "higher"}}
-    return settings
+        logged = table.metrics or {"accuracy": {"kind": "accuracy"}}
+        picks = {name: Pick(definition, "") for name, definition in logged.items()}
+    else:
+        header = {column_key(name): name for name in table.header if column_key(name)}
+        for role, others in aliases.COLUMNS.items():
+            if role not in header and (found := [name for name in others if name in header]):
+                columns[role] = header[found[0]]
+        picks = pick(Rows(_first_rows(table, header), columns), header)
+    if not picks:
+        raise InputError(
+            f"{table.name} has nothing to score (found: {listing(table.header)}). Give it the "
+            "columns label and prediction, or correct, or score; or run `scorecard init` with no "
+            "file and name your columns in the config."
+        )
+    data = {"columns": columns} if columns else {}
+    return {"data": data, "metrics": {name: each.definition for name, each in picks.items()}}, picks
 
 
-def _imbalanced(run: Run) -> bool:
-    """Whether there are classes, of which one is so common that accuracy would hide the others."""
-    label, prediction = run.population.items.label, run.plan.named.get("prediction", "prediction")
-    if label is None or not run.plan.table.has(prediction):
-        return False
-    sizes = np.unique_counts(label[label != BLANK]).counts
-    return 1 < len(sizes) <= len(label) / 10 and sizes.max() >= 3 * sizes.min()
+def _first_rows(table: Table, header: dict[str, str]) -> Batch:
+    """Of the columns that `pick` looks at, and that have one name in every file."""
+    wanted = [
+        key
+        for key in header
+        if is_of_interest(key)
+        and all(
+            list(map(column_key, source.header)).count(key) == 1
+            for source in table.sources
+            if source.header
+        )
+    ]
+    batches = filter(len, table.batches(wanted)) if wanted else iter(())
+    return next(batches, Batch(Source(), {key: text_array([]) for key in wanted}, np.arange(0)))
 
 
-def _text(settings: dict[str, Any], run: Run | None) -> str:
-    data = settings["data"]
+def _text(data: dict[str, Any], picks: dict[str, Pick], run: Run | None) -> str:
     lines = ["data:", *(f"  {key}: {flow(value)}" for key, value in data.items())]
     if "columns" not in data:
         lines.append(
@@ -93,7 +101,7 @@ def _text(settings: dict[str, Any], run: Run | None) -> str:
         )
     if run and not run.plan.has_ids:
         lines.append("  # There is no id column. With one, runs are compared item by item.")
-    lines += ["", *_metrics(settings.get("metrics", {"accuracy": {"kind": "accuracy"}}))]
+    lines += ["", *_metrics(picks)]
 
     lines += ["", "# A declared cell with no evidence blocks. So does one that the baseline had."]
     if run and len(run.evidence) <= _MOST_DECLARED:
@@ -111,15 +119,33 @@ def _text(settings: dict[str, Any], run: Run | None) -> str:
         "",
         "# The largest allowed worsening, per cell. Later rules override earlier ones.",
         "thresholds:",
-        "  - {max_drop: 0.02}",
+        *_limits(picks),
         '  # - {domain: "*-unseen", max_drop: 0.005}',
         "  # - {significance: 0.05}   # if runs are noisy: at most 5% false alarms over the grid",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _metrics(metrics: dict[str, Any]) -> list[str]:
-    if all(settings == {"kind": name} for name, settings in metrics.items()):
-        why = "   # the classes are imbalanced, which accuracy hides" * ("macro_f1" in metrics)
-        return [f"metrics: {flow(list(metrics))}{why}"]
-    return list(block({"metrics": metrics}))
+def _metrics(picks: dict[str, Pick]) -> list[str]:
+    lines = ["metrics:"]
+    for name, each in picks.items():
+        own = {
+            key: value for key, value in each.definition.items() if (key, value) != ("kind", name)
+        }
+        comment = f"assumed: {each.assumed} is better" if each.assumed else each.why
+        line = f"  {flow(name)}: {flow(own)}"
+        lines.append(f"{line}   # {comment}" if comment else line)
+    return lines
+
+
+def _limits(picks: dict[str, Pick]) -> list[str]:
+    """Two points for a figure from 0 to 1, and a share of the baseline for any other."""
+    names: dict[float | None, list[str]] = {}
+    for name, each in picks.items():
+        names.setdefault(each.relative_drop, []).append(glob.escape(name))
+    if list(names) == [None]:
+        return ["  - {max_drop: 0.02}"]
+    return [
+        f"  - {flow({'metric': each} | ({'max_relative_drop': drop} if drop else {'max_drop': 0.02}))}"
+        for drop, each in names.items()
+    ]

@@ -41,6 +41,7 @@ class Change(NamedTuple):
     test: Test | None = None  # what the significance guard goes by
     lost: float | None = None
     gained: float | None = None
+    strict: bool = False  # whether it is of the formula's strict figure
 
 
 class _Flips(NamedTuple):

@@ -1,0 +1,54 @@
+"""What other tools call the things that a config names. Only suggestions and `init` use these."""
+
+# By role, the most telling first.
+COLUMNS = {
+    "id": ("item_id", "sample_id", "example_id", "question_id", "doc_id", "uid", "uuid"),
+    "domain": ("slice", "subset", "subject", "category", "group", "segment", "language", "dataset"),
+    "capability": ("task", "skill"),
+    "label": (
+        "y_true",
+        "target",
+        "gold",
+        "ground_truth",
+        "truth",
+        "expected",
+        "reference",
+        "actual",
+    ),
+    "prediction": ("y_pred", "pred", "predicted", "output", "response"),
+    "correct": ("is_correct", "passed", "pass", "success"),
+}
+_METRICS_AND_KEYS = {
+    "accuracy": ("acc", "accuracy_score", "subset_accuracy"),
+    "auroc": ("auc", "roc_auc", "roc_auc_score", "auc_roc", "roc"),
+    "auprc": ("ap", "average_precision", "average_precision_score", "pr_auc", "auc_pr"),
+    "nll": ("log_loss", "logloss", "neg_log_loss", "cross_entropy"),
+    "brier": ("brier_score", "brier_score_loss"),
+    "ece": ("calibration_error", "expected_calibration_error"),
+    "f1": ("f1_score", "f_score", "f_measure", "micro_f1", "f1_micro"),
+    "macro_f1": ("f1_macro",),
+    "fbeta": ("fbeta_score", "f2"),
+    "precision": ("precision_score", "ppv"),
+    "recall": ("recall_score", "sensitivity", "tpr"),
+    "fpr": ("false_positive_rate",),
+    "fnr": ("false_negative_rate", "miss_rate"),
+    "mae": ("mean_absolute_error", "l1"),
+    "rmse": ("root_mean_squared_error", "mean_squared_error", "mse"),
+    "iou": ("jaccard", "jaccard_score"),
+    "exact_match": ("em",),
+    "mean": ("avg", "average"),
+    "quantile": ("percentile", "median", "p50", "p90", "p95", "p99"),
+    "positive": ("pos_label",),
+    "classes": ("labels",),
+    "max_drop": ("tolerance", "threshold", "max_regression"),
+    "min_value": ("min", "floor"),
+    "max_value": ("max", "ceiling"),
+}
+# Other metrics, whose names are one slip away from one of ours.
+OTHERS = frozenset({"map", "mape", "smape", "msle", "rmsle", "mcc", "miou", "tnr", "npv", "fdr"})
+
+
+def other_names(name: str) -> list[str]:
+    """Ours for another tool's name, or the others' for one of ours."""
+    table = COLUMNS | _METRICS_AND_KEYS
+    return [ours for ours, theirs in table.items() if name in theirs] + list(COLUMNS.get(name, ()))

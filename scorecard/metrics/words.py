@@ -1,0 +1,88 @@
+"""Text as words, without what does not change an answer: case, punctuation and articles."""
+
+import re
+import string
+import unicodedata
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from scorecard.common import digests
+from scorecard.common.arrays import (
+    Digests,
+    Indices,
+    position_within,
+    text_array,
+    to_arrow,
+    to_numpy,
+)
+from scorecard.reading import values
+
+_ARTICLES = ("a", "an", "the")
+# Scripts that put no spaces between words. Each of their characters counts as a word.
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\x{30FC}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+)
+# A number's sign and point, and what stands between digits, as in 1/2 or 3:30.
+_OF_A_NUMBER = re.compile(
+    r"(?<![\w-])-(?=[$€£]?\.?\d)|(?<![\w.])\.(?=\d)|(?<=\d)[^\w\s]-?(?=\d)|(?<=\de)-(?=\d)"
+)
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+
+
+class Words(NamedTuple):
+    rows: int
+    # Per word, in order:
+    row: Indices
+    word: Digests
+
+    def digest(self, ordered: bool) -> Digests:
+        """Per row: equal for equal words."""
+        place = position_within(self.row) if ordered else np.zeros(len(self.row), np.intp)
+        found = np.zeros(self.rows, np.uint64)
+        np.add.at(found, self.row, digests.mix(self.word + digests.mix(place)))
+        return found
+
+
+def words_of(texts: pa.Array) -> Words:
+    """A text that would be left with no word keeps its articles, or else its punctuation."""
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFC"), _UNSPACED, r" \0 ")
+    split = pc.utf8_split_whitespace(texts)
+    encoded = split.flatten().dictionary_encode()
+    row, code = to_numpy(pc.list_parent_indices(split)), to_numpy(encoded.indices)
+    written = pc.utf8_lower(encoded.dictionary)
+    plain, raw = digests.of_texts(_without_punctuation(written)), digests.of_texts(written)
+
+    is_word = plain != digests.BLANK
+    # 3 for a word, 2 for an article, 1 for punctuation, and 0 for nothing at all.
+    worth = (
+        (raw != digests.BLANK) * 1
+        + is_word
+        + (is_word & ~np.isin(plain, digests.of_names(_ARTICLES)))
+    )
+    best = np.ones(len(texts), np.intp)
+    np.maximum.at(best, row, worth[code])
+    kept = worth[code] == best[row]
+    return Words(len(texts), row[kept], np.where(is_word, plain, raw)[code[kept]])
+
+
+def _without_punctuation(words: pa.Array) -> pa.Array:
+    stripped = pc.replace_substring_regex(words, r"[\pP[:punct:]]", "")
+    numeric = values.match(words, r"[\pP[:punct:]−][$€£]?\d")
+    if not numeric.any():
+        return stripped
+    numbers = text_array(list(map(_as_a_number, words.filter(to_arrow(numeric)).to_pylist())))
+    return pc.replace_with_mask(stripped, to_arrow(numeric), numbers)
+
+
+def _as_a_number(word: str) -> str:
+    word = _THOUSANDS.sub("", word.replace("−", "-"))
+    kept = {at for found in _OF_A_NUMBER.finditer(word) for at in range(*found.span())}
+    return "".join(each for at, each in enumerate(word) if at in kept or not _is_punctuation(each))
+
+
+def _is_punctuation(character: str) -> bool:
+    return character in string.punctuation or unicodedata.category(character).startswith("P")
