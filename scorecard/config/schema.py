@@ -88,6 +88,7 @@ LIMITS = {
 _DATA = {
     "predictions": _key("string", "A file, folder or glob. The command's argument overrides it."),
     "labels": _key("string", "Labels kept apart from the predictions, joined on id."),
+    "encoding": _key("string", "Of text files that are not UTF-8. By default it is detected."),
     "columns": _record("Your column for each role.", COLUMNS),
     "protocol": _key(
         "object", "Runs that differ here are not comparable.", additionalProperties={}

@@ -11,21 +11,26 @@ from scorecard.reading.columnar import Frame, Parquet
 from scorecard.reading.formats import open_source
 from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.table import Table
+from scorecard.reading.textfile import refuse_unknown_encoding
 
 STANDARD_INPUT = "-"
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".xml", ".eval")
 _LM_EVAL_NAMES = ("samples_", "results_")
 
 
-def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
+def open_table(
+    data: Any, known: set[str], several_runs: bool = False, encoding: str | None = None
+) -> Table:
     """`data` is a path or a DataFrame. `known` holds the column names that matter."""
     known = set(map(column_key, known))
+    if encoding is not None:
+        refuse_unknown_encoding(encoding)
     if hasattr(data, "iloc"):
         return Table(Frame.name, [Frame(data)])
     if not isinstance(data, str | os.PathLike):
         raise InputError(f"Expected a path or a pandas DataFrame, not {type(data).__name__}.")
     if data == STANDARD_INPUT:
-        return Table("standard input", [open_source(None, known)])
+        return _of_files("standard input", [open_source(None, known, encoding)], [])
     try:
         if "://" in str(data):
             return Table(str(data), _remote(str(data)))
@@ -37,7 +42,7 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
         sources, others = [], {}
         for path in paths:
             try:
-                sources.append(source := open_source(path, known))
+                sources.append(source := open_source(path, known, encoding))
                 if isinstance(source, Parquet):
                     source.partitioned_by(_below(str(data), path.parts))
             except (
@@ -48,7 +53,12 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
         raise InputError(f"{error.filename or data} cannot be read: {error.strerror}.") from None
     if not sources:
         raise next(iter(others.values()))
-    return Table(str(data), sources, list(others))
+    return _of_files(str(data), sources, list(others))
+
+
+def _of_files(name: str, sources: list[Source], passed_over: list[str]) -> Table:
+    recoded = {source.name: source.recoded_from for source in sources if source.recoded_from}
+    return Table(name, sources, passed_over, recoded)
 
 
 def _remote(url: str) -> list[Source]:

@@ -19,7 +19,7 @@ from scorecard.reading.textfile import Scratch, TextFile
 MAX_DOCUMENT_BYTES = 1 << 30
 
 
-def open_source(path: Path | None, known: set[str]) -> Source:
+def open_source(path: Path | None, known: set[str], encoding: str | None = None) -> Source:
     """With no path, standard input."""
     name, scratch = str(path or "standard input"), Scratch()
     content = path or Path()
@@ -36,12 +36,14 @@ def open_source(path: Path | None, known: set[str]) -> Source:
         packed, content = content, scratch.file()
         with content.open("wb") as copy:
             gunzip(packed, name, copy)
-    source = _recognise(content, name, path or Path("-"), known)
+    source = _recognise(content, name, path or Path("-"), known, encoding)
     source.scratch = scratch
     return source
 
 
-def _recognise(content: Path, name: str, path: Path, known: set[str]) -> Source:
+def _recognise(
+    content: Path, name: str, path: Path, known: set[str], encoding: str | None
+) -> Source:
     head = _head(content)
     if head.startswith(b"PAR1"):
         return Parquet(content, name)
@@ -51,7 +53,7 @@ def _recognise(content: Path, name: str, path: Path, known: set[str]) -> Source:
         raise InputError(
             f"{name} is in a format that scorecard does not read. Save it as CSV or Parquet."
         )
-    text = TextFile(content, name)
+    text = TextFile(content, name, encoding)
     head = _head(text.path)
     if head.startswith((b"<?xml", b"<!", b"<testsuite")):
         from scorecard.reading.harnesses import junit
@@ -59,8 +61,11 @@ def _recognise(content: Path, name: str, path: Path, known: set[str]) -> Source:
         return junit.read(content, name)  # XML states its own encoding
     if re.match(rb'\{\s*("|\}|$)|\[\s*[{\]]', head):
         with _as_expected(name):
-            return _from_json(text, path, known)
-    return Delimited(text, known)
+            source = _from_json(text, path, known)
+    else:
+        source = Delimited(text, known)
+    source.recoded_from = text.recoded_from
+    return source
 
 
 def _from_zip(content: Path, name: str, known: set[str]) -> Source:

@@ -33,6 +33,7 @@ class Source:
     # Records may leave fields out, so a missing column is blank rather than a mistake.
     sparse = False
     decimal_comma = False
+    recoded_from: str | None = None  # its encoding, if that is not UTF-8
     # Error messages reach CI logs, so they quote no value of private data.
     private = False
     scratch: object = None  # keeps its temporary files

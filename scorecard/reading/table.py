@@ -1,6 +1,6 @@
 """All the files of one run, as one table read in batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -36,6 +36,7 @@ class Table(NamedTuple):
     name: str
     sources: list[Source]
     passed_over: Sequence[str] = ()  # files in its folder that hold no results
+    recoded: Mapping[str, str] = {}  # the files that are not UTF-8, with their encodings
 
     @property
     def header(self) -> list[str]:

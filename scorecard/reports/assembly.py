@@ -101,6 +101,7 @@ def _reading(scored: Scored) -> Reading:
         default_metrics={} if config.found else config.default_metrics,
         unread_scores=plan.unread_scores,
         passed_over=plan.table.passed_over,
+        recoded=plan.table.recoded,
         log_notes=list(dict.fromkeys(note for log in plan.table.logs for note in log.notes)),
     )
 

@@ -135,6 +135,7 @@ class Reading(NamedTuple):
     default_metrics: Mapping[str, Definition]  # if there is no config
     unread_scores: Mapping[str, Definition]  # of logs, each with the metric that would gate it
     passed_over: Sequence[str]  # files in a folder that hold no results
+    recoded: Mapping[str, str]  # the files that are not UTF-8, with their encodings
     log_notes: Sequence[str]
 
 

@@ -53,6 +53,9 @@ def on_the_run(report: ScoreReport) -> list[str]:
         notes.append(
             f"These files hold no results, and are not read: {listing(reading.passed_over)}."
         )
+    for encoding in dict.fromkeys(reading.recoded.values()):
+        files = [file for file, each in reading.recoded.items() if each == encoding]
+        notes.append(f"Read as {encoding}, not UTF-8: {listing(files)}. data.encoding sets this.")
     if isinstance(report, CheckReport) and report.baseline:
         if report.unpaired:
             notes.append(f"{_UNPAIRED[report.unpaired]}, so totals are compared, unpaired.")

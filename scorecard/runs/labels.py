@@ -19,14 +19,23 @@ from scorecard.reading.table import Table
 
 def with_labels(predictions: Table, config: Config) -> Table:
     try:
-        labels = open_table(config.location(config.data["labels"]), config.known_columns())
+        labels = open_table(
+            config.location(config.data["labels"]),
+            config.known_columns(),
+            encoding=config.data.get("encoding"),
+        )
     except InputError as error:
         raise InputError(
             f"{config.place('data', 'labels')}: the labels cannot be reached. {error} If they "
             "are held back from forks and laptops, a maintainer must run this check where they are."
         ) from None
     name, passed_over = f"{predictions.name} with {labels.name}", predictions.passed_over
-    return Table(name, [_Joined(labels, predictions, config)], [*passed_over, *labels.passed_over])
+    return Table(
+        name,
+        [_Joined(labels, predictions, config)],
+        [*passed_over, *labels.passed_over],
+        {**predictions.recoded, **labels.recoded},
+    )
 
 
 class _Side:

@@ -52,7 +52,8 @@ def read_run(
             )
     if frame is None:
         known = config.known_columns() | {*(keep or ())}
-        files = open_table(predictions, known, config.columns.get("run") == "file")
+        several_runs = config.columns.get("run") == "file"
+        files = open_table(predictions, known, several_runs, config.data.get("encoding"))
     else:
         files = cluster.table_of(frame)
     config = replace(config, implied=files.metrics)

@@ -28,7 +28,9 @@ def read_manifests(config: Config, roles: dict[str, str]) -> dict[str, Manifest]
 
 
 def _read(config: Config, path: str, role: str, column: str) -> Digests:
-    manifest = open_table(config.location(path), {role, column})
+    manifest = open_table(
+        config.location(path), {role, column}, encoding=config.data.get("encoding")
+    )
     column = role if manifest.has(role) and not manifest.has(column) else column
     manifest.require(column, f"List each training item's {role} there.")
     trained = [
