@@ -4,9 +4,11 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 
 from scorecard.cli import invoke
+from scorecard.reading.textfile import remove_all_scratch
 from scorecard.reports import streams
 from scorecard.reports.failures import CRASHED, describe
 
@@ -20,12 +22,23 @@ def run(arguments: list[str]) -> int:
         return code
 
 
+def _stop(number: int, frame: object) -> None:
+    """Leaves at once: an exception would wait for the threads, and could be swallowed."""
+    remove_all_scratch()
+    os._exit(128 + number)
+
+
 def _prepare_process() -> None:
     """Settings for one short command. The Python API leaves its host's process alone."""
     streams.open_missing()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Unpacked and recoded copies may hold private data, and a cancelled job must not leave them.
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
     # A command makes few reference cycles, so looking for them only costs time.
     gc.disable()
     # Work is spread over threads already, and OpenBLAS's own threads spin while they wait.
