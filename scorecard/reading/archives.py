@@ -1,14 +1,18 @@
 """Compressed files, within a limit on what they unpack to."""
 
 import gzip
-import zipfile
+import sys
 import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-import pyarrow as pa
-
 from scorecard.common.errors import InputError
+
+if sys.version_info >= (3, 14):
+    import zipfile
+    from compression.zstd import ZstdError
+else:
+    from backports.zstd import ZstdError, zipfile
 
 ALWAYS_UNPACKED = 256 << 20
 MAX_RATIO = 200
@@ -19,9 +23,8 @@ DAMAGE = (
     OSError,
     RuntimeError,
     ValueError,
-    pa.ArrowException,
+    ZstdError,
 )
-_ZSTANDARD = 93
 
 
 def _refuse_swollen(name: str, unpacked: int, packed: int) -> None:
@@ -47,7 +50,7 @@ def gunzip(path: Path, name: str, target: BinaryIO) -> None:
 
 
 class Archive:
-    """A ZIP file, whose members may use Zstandard, which `zipfile` reads only from Python 3.14."""
+    """A ZIP file, whose members may use Zstandard, as Inspect's do."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:
         self.file, self.name = file, name
@@ -61,17 +64,7 @@ class Archive:
         )
 
     def read(self, name: str) -> bytes:
-        member = self.members[name]
         try:
-            if member.compress_type != _ZSTANDARD:
-                return self._zip.read(member)
-            # The local header ends with the lengths of two fields that stand before the data.
-            self.file.seek(member.header_offset + 26)
-            self.file.seek(sum(int.from_bytes(self.file.read(2), "little") for _ in range(2)), 1)
-            packed = pa.BufferReader(self.file.read(member.compress_size))
-            content = pa.CompressedInputStream(packed, "zstd").read(member.file_size)
-            if zlib.crc32(content) != member.CRC:
-                raise zipfile.BadZipFile(f"the checksum of {name} is wrong")
-            return content
+            return self._zip.read(self.members[name])
         except DAMAGE as error:
             raise damaged(self.name, error) from None
