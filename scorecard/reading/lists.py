@@ -8,15 +8,16 @@ import pyarrow.compute as pc
 
 from scorecard.common.arrays import Digests, Floats, Indices, spans, text_array, to_numpy
 from scorecard.common.digests import BLANK
-from scorecard.reading import values
+from scorecard.reading import printed, values
 from scorecard.reading.records import as_text
 
 _NOT_A_LIST = 'is not a list. Write it as JSON, such as ["a", "b"] or [[0, 0, 4, 4]]'
 
 
 def parsed(column: pa.Array) -> list[list[Any] | None]:
-    rows = []
-    for row, text in enumerate(pc.utf8_trim_whitespace(values.text(column)).to_pylist()):
+    rows, texts = [], pc.utf8_trim_whitespace(values.text(column))
+    values.refuse(values.cut_lists(texts), values.CUT_LIST)
+    for row, text in enumerate(texts.to_pylist()):
         rows.append(values.parse_nested(text) if text else None)
         if text and not isinstance(rows[-1], list):
             raise values.BadValueError(row, _NOT_A_LIST)
@@ -46,7 +47,13 @@ def class_sets(column: pa.Array) -> tuple[Indices, Digests] | None:
 
 
 def flattened(column: pa.Array) -> tuple[Floats, Indices, Indices]:
-    text = pc.replace_substring(values.text(column), " ", "")
+    text = values.text(column)
+    if values.match(text, printed.LIKE_NUMPY).any():
+        values.refuse(values.cut_lists(text), values.CUT_LIST)
+        text = values.with_commas(text)
+        # Without their spaces, the numbers of a malformed list would run together.
+        values.refuse(values.match(text, printed.LIKE_NUMPY), "is not a list of numbers")
+    text = pc.replace_substring(text, " ", "")
     inner = to_numpy(pc.count_substring(text, "[")).astype(np.intp) - 1
     balanced = inner + 1 == to_numpy(pc.count_substring(text, "]"))
     blank = values.match(text, r"^(\[\])?$")

@@ -22,11 +22,18 @@ from scorecard.common.arrays import (
     to_arrow,
     to_numpy,
 )
+from scorecard.reading import printed
 
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$"
 _DECIMAL_COMMA = r"^([+-]?\d+),(\d+([eE][+-]?\d+)?)$"
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_POINT_THOUSANDS = r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
+_GROUPED_BY_COMMAS = r"^[+-]?[1-9](\d{0,2}(,\d{3})*|\d?(,\d\d)+),\d{3}(\.\d+)?$"  # also 1,23,456
+_GROUPED_BY_POINTS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"
+_GAP = "[ \u00a0\u2009\u202f'\u2019]"
+_GROUPED_BY_GAPS = rf"^[+-]?[1-9]\d{{0,2}}({_GAP}\d{{3}})+([.,]\d+)?$"
 _LONG_INTEGER = r"^[+-]?0*[1-9]\d{15,}(\.0*)?$"
+CUT_LIST = 'is a list that NumPy cut short with "...". Call .tolist() on arrays before saving them'
 _ABSENT = dict.fromkeys(["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"], np.nan)
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _FLAG_WORDS = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0, "pass": 1.0, "fail": 0.0}
@@ -107,6 +114,7 @@ def _spelled_numbers(
 ) -> Floats:
     spellings, code = distinct(column)
     spellings = pc.ascii_lower(pc.utf8_trim_whitespace(spellings))
+    spellings = _ungrouped(spellings, code)
     commas = match(spellings, _DECIMAL_COMMA)
     if commas.any():
         unclear = match(spellings, _THOUSANDS)
@@ -127,6 +135,37 @@ def _spelled_numbers(
     return values[code]
 
 
+def _ungrouped(spellings: pa.Array, code: Indices) -> pa.Array:
+    """Drops the marks between groups of digits.
+
+    `1,234` and `1.234` lose theirs only where another number shows that this mark groups digits.
+    """
+    if not match(spellings, rf",|\..*\.|\d{_GAP}\d").any():
+        return spellings
+    spellings = _without(spellings, match(spellings, _GROUPED_BY_GAPS), _GAP)
+    unclear = match(spellings, _THOUSANDS) | match(spellings, _POINT_THOUSANDS)
+    by_commas, by_points = (
+        match(spellings, _GROUPED_BY_COMMAS),
+        match(spellings, _GROUPED_BY_POINTS),
+    )
+    has_comma, has_point = match(spellings, ","), match(spellings, r"\.")
+    commas_group, points_group = (by_commas & ~unclear).any(), (by_points & ~unclear).any()
+    if (commas_group and (points_group or (has_comma & ~by_commas).any())) or (
+        points_group and (has_point & ~by_points).any()
+    ):
+        cause = "could be read in two ways, as other rows differ. Write all numbers one way"
+        refuse(unclear[code], cause)
+    if commas_group:
+        spellings = _without(spellings, by_commas, ",")
+    if points_group:
+        spellings = _without(spellings, by_points, r"\.")
+    return spellings
+
+
+def _without(strings: pa.Array, chosen: Mask, mark: str) -> pa.Array:
+    return pc.if_else(to_arrow(chosen), pc.replace_substring_regex(strings, mark, ""), strings)
+
+
 def classes(column: pa.Array, decimal_comma: bool = False) -> Digests:
     """Trimmed and case-folded, numbers by value, true and false as 1 and 0; blank is BLANK."""
     if (plain := _all_numbers(column)) is not None:
@@ -135,10 +174,13 @@ def classes(column: pa.Array, decimal_comma: bool = False) -> Digests:
     names = pc.ascii_lower(pc.utf8_trim_whitespace(names))
     names = _where(names, ~_is_ascii(names), lambda t: unicodedata.normalize("NFC", t.casefold()))
     names = _where(names, match(names, r"^(true|false)$"), lambda t: str(int(t == "true")))
-    if (lists := match(names, r"^[\[{]")).any():
-        nested = match(names, r"^(\{|\[\s*[\[{(])")
+    if (lists := match(names, r"^([\[{]|array\(\[)")).any():
+        refuse(cut_lists(names)[code], CUT_LIST)
+        nested = match(names, r"^(\{|(array\()?\[\s*([\[{(]|array\(|list\())")
         names = _where(names, lists & ~nested, _canonical_list)
-        names = pc.if_else(to_arrow(nested), _tidied(names), names)
+        if nested.any():
+            mask = to_arrow(nested)
+            names = pc.replace_with_mask(names, mask, pc.ascii_lower(_tidied(names.filter(mask))))
     if decimal_comma:
         names = pc.replace_substring_regex(names, _DECIMAL_COMMA, r"\1.\2")
     # A float would take two long integers for the same number.
@@ -161,17 +203,32 @@ def _all_numbers(column: pa.Array) -> Floats | None:
 
 def _tidied(nested: pa.Array) -> pa.Array:
     """Boxes and keypoints are too many to parse just to tell whether they changed."""
+    nested = with_commas(nested)
     for old, new in ((" ", ""), ("'", '"'), (".0,", ","), (".0]", "]"), (".0}", "}")):
         nested = pc.replace_substring(nested, old, new)
     return nested
 
 
+def with_commas(strings: pa.Array) -> pa.Array:
+    """Lists that NumPy printed become JSON. All else stays as it is."""
+    return _where(strings, match(strings, printed.LIKE_NUMPY), lambda t: printed.as_json(t) or t)
+
+
+def cut_lists(strings: pa.Array) -> Mask:
+    """Marks the lists whose middle NumPy left out."""
+    cut = match(strings, r"\s\.\.\.[\s,]").copy()
+    cut[cut] = [printed.is_cut(each) for each in strings.filter(to_arrow(cut)).to_pylist()]
+    return cut
+
+
 def parse_nested(content: str) -> Any:
-    """A list or object, as JSON or as Python prints it. None if it is neither."""
+    """A list or object, as JSON or as Python or NumPy prints it. None if it is not, or is cut."""
     try:
         try:
             return json.loads(content)
         except ValueError:
+            if re.match(printed.LIKE_NUMPY, content):  # Python would join ['a' 'b'] into one string
+                return json.loads(printed.as_json(content) or "null")
             return json.loads(json.dumps(ast.literal_eval(content)))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
