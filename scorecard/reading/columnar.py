@@ -11,7 +11,6 @@ import pyarrow.parquet
 
 from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError
-from scorecard.reading.delimited import refuse_repeats
 from scorecard.reading.records import as_text
 from scorecard.reading.source import Columns, Source
 
@@ -26,9 +25,8 @@ class Parquet(Source):
         self._partition: dict[str, str] = {}
         with self._open() as file:
             schema, self.rows = file.schema_arrow, file.metadata.num_rows
-        refuse_repeats(schema.names, name)
         self._paths = {".".join(steps): steps for steps in reversed(list(_paths(schema)))}
-        self.header = list(reversed(self._paths))
+        self.header = [".".join(steps) for steps in _paths(schema)]
 
     def partitioned_by(self, folders: Iterable[str]) -> None:
         """Folders named `domain=legal` hold a column that their files leave out."""
@@ -74,7 +72,6 @@ class Frame(Source):
         named = [name for name in frame.index.names if name and name not in frame.columns]
         self.frame = frame.reset_index(named) if named else frame
         self.header = [str(name) for name in self.frame.columns]
-        refuse_repeats(self.header, self.name)
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
         for start in range(0, len(self.frame), BATCH_ROWS):

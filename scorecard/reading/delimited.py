@@ -27,16 +27,6 @@ def header_row(rows: Sequence[Sequence[str]], known: set[str]) -> int:
     return max(range(len(rows)), key=lambda index: likeness(rows[index]))
 
 
-def refuse_repeats(header: Sequence[str], place: str) -> None:
-    first: dict[str, int] = {}
-    for number, name in enumerate(header, 1):
-        if name.strip() and first.setdefault(name.strip(), number) != number:
-            raise InputError(
-                f'{place}: the header has "{name}" twice, as columns {first[name.strip()]} '
-                f"and {number}. Rename or remove one."
-            )
-
-
 class Delimited(Source):
     def __init__(self, file: TextFile, known: set[str]) -> None:
         self.file, self.name = file, file.name
@@ -50,7 +40,6 @@ class Delimited(Source):
         _, self.header = next(self._records(), (0, []))
         if not "".join(self.header).strip():
             raise InputError(f"{self.name} is empty. Check that the evaluation wrote its results.")
-        refuse_repeats(self.header, f"{self.name}, line {self.skipped + 1}")
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
         if not any(islice(self._records(), 1, 2)):
@@ -86,6 +75,9 @@ class Delimited(Source):
                 f"{self.name} cannot be read ({error}). Save it as UTF-8 CSV, with rows under "
                 f"{MAX_ROW_BYTES >> 20} MB."
             ) from None
+
+    def header_place(self) -> str:
+        return f"{self.name}, line {self.skipped + 1}"
 
     def place(self, row: int, column: str = "") -> str:
         rows = (line for line, fields in self._records() if len(fields) == len(self.header))

@@ -48,6 +48,9 @@ class Source:
     def batches(self, names: list[str]) -> Iterator[Columns]:
         raise NotImplementedError
 
+    def header_place(self) -> str:
+        return self.name
+
     def place(self, row: int, column: str = "") -> str:
         """Where a row is, for an error message. May be slow."""
         return f"{self.name}, row {row + 1}"

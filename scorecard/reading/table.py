@@ -57,6 +57,11 @@ class Table(NamedTuple):
         if not self.has(column):
             raise _no_column(self.name, self.header, column, advice)
 
+    def refuse_repeated(self, columns: Iterable[str]) -> None:
+        for column in columns:
+            for source in self.sources:
+                _header_name(source, column_key(column))
+
     def batches(
         self, columns: Iterable[str], optional: Iterable[str] = (), others: Iterable[str] = ()
     ) -> Iterator[Batch]:
@@ -72,7 +77,9 @@ def _batches(
     keys = keys + extra
     if not source.header:
         return
-    names = {key: name for key in keys if (name := _header_name(source, key))}
+    # A repeated column that only rides along is blank, since neither copy can be preferred.
+    spare = {key for key in extra if len(_positions(source, key)) > 1}
+    names = {key: name for key in keys if key not in spare and (name := _header_name(source, key))}
     for key in keys:
         if key not in names and key not in optional and not (source.sparse and names):
             advice = "The other files have it: give every file the same columns."
@@ -129,12 +136,20 @@ def _is_filled(column: pa.Array) -> np.ndarray:
     return valid & (np.diff(text_buffers(column)[0]) > 0) if column.type == pa.string() else valid
 
 
+def _positions(source: Source, key: str) -> list[int]:
+    return [at for at, name in enumerate(source.header) if column_key(name) == key]
+
+
 def _header_name(source: Source, key: str) -> str | None:
-    names = [name for name in source.header if column_key(name) == key]
+    positions = _positions(source, key)
+    names = [source.header[at] for at in positions]
     if len(names) > 1:
+        found = f'"{names[0]}" twice'
+        if names[0] != names[1]:
+            found = f'"{names[0]}" and "{names[1]}", which read as the same name'
         raise InputError(
-            f'{source.name} has the columns "{names[0]}" and "{names[1]}", which read as the '
-            "same name. Rename or remove one."
+            f"{source.header_place()}: the header has {found}, as columns {positions[0] + 1} and "
+            f"{positions[1] + 1}. Rename or remove one."
         )
     return names[0] if names else None
 

@@ -8,7 +8,7 @@ from typing import Any
 from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError, listing
 from scorecard.reading.archives import Archive, damaged
-from scorecard.reading.delimited import TITLE_ROWS, header_row, refuse_repeats
+from scorecard.reading.delimited import TITLE_ROWS, header_row
 from scorecard.reading.records import as_text
 from scorecard.reading.source import Columns, Source, column_key
 
@@ -42,7 +42,6 @@ class Workbook(Source):
             raise InputError(f"{archive.name} has {found}. Save the one that you mean on its own.")
         self.name, self.top = f'{archive.name}, sheet "{best[0]}"', tops[best[0]]
         self.header, *self.rows = sheets[best[0]][self.top :]
-        refuse_repeats(self.header, self.place(-1))
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
         at = {name: self.header.index(name) for name in names}
@@ -50,6 +49,9 @@ class Workbook(Source):
             name: text_array(["".join(row[i : i + 1]) for row in self.rows])
             for name, i in at.items()
         }
+
+    def header_place(self) -> str:
+        return self.place(-1)
 
     def place(self, row: int, column: str = "") -> str:
         return f"{self.name}, row {self.top + row + 2}"

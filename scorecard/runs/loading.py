@@ -54,6 +54,7 @@ def read_run(
         known = config.known_columns() | {*(keep or ())}
         several_runs = config.columns.get("run") == "file"
         files = open_table(predictions, known, several_runs, config.data.get("encoding"))
+        files.refuse_repeated(keep or ())
     else:
         files = cluster.table_of(frame)
     config = replace(config, implied=files.metrics)
