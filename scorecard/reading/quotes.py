@@ -1,0 +1,45 @@
+"""Where a delimited file's quotes stand: a survey at about the speed of counting them."""
+
+import codecs
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from scorecard.common.arrays import Indices, Mask
+
+_QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
+
+
+class Quotes(NamedTuple):
+    paired: bool  # their number is even
+    regular: bool  # each opens a value, closes one, or is doubled inside one
+    span_lines: bool  # these two are reliable only if they are regular
+    span_tabs: bool
+
+
+def survey(chunks: Iterable[bytes], separator: str) -> Quotes:
+    borders = np.zeros(256, np.bool_)
+    borders[[_QUOTE, _LINE_FEED, _RETURN, ord(separator)]] = True
+    seen, last = 0, b""
+    regular, span_lines, span_tabs = True, False, False
+    for chunk in chunks:
+        # With the byte before it, so that every pair of neighbours is within some chunk.
+        content = last + chunk if last else b"\n" + chunk.removeprefix(codecs.BOM_UTF8)
+        seen -= last == b'"'
+        last, data = content[-1:], np.frombuffer(content, np.uint8)
+        at = np.flatnonzero(data == _QUOTE)
+        opening, closing = at[seen % 2 :: 2], at[1 - seen % 2 :: 2]
+        neighbours = np.concatenate([opening - 1, closing + 1])
+        # At either end of the chunk, a quote stands in for its missing neighbour.
+        regular = regular and bool(borders[data.take(neighbours, mode="clip")].all())
+        line_end = _LINE_FEED if b"\n" in chunk else _RETURN
+        span_lines = span_lines or _any_quoted(data == line_end, at, seen)
+        span_tabs = span_tabs or (separator == "\t" and _any_quoted(data == ord("\t"), at, seen))
+        seen += len(at)
+    return Quotes(seen % 2 == 0, regular and seen % 2 == 0, span_lines, span_tabs)
+
+
+def _any_quoted(marked: Mask, quotes: Indices, earlier: int) -> bool:
+    """Whether an odd number of quotes comes before any marked byte."""
+    return bool(((quotes.searchsorted(np.flatnonzero(marked)) + earlier) & 1).any())
