@@ -1,7 +1,8 @@
-"""Parquet files and DataFrames."""
+"""Parquet and Arrow files, and tables in memory."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -11,10 +12,14 @@ import pyarrow.parquet
 
 from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError
+from scorecard.reading.arrow_types import simple
 from scorecard.reading.records import as_text
 from scorecard.reading.source import Columns, Source
 
 BATCH_ROWS = 1 << 16
+ARROW_FILE, ARROW_STREAM = b"ARROW1", b"\xff\xff\xff\xff"  # how they start
+_END_OF_STREAM = ARROW_STREAM + bytes(4)
+Steps = tuple[str, ...]  # to a column, and on to a field within it
 
 
 class Parquet(Source):
@@ -25,8 +30,7 @@ class Parquet(Source):
         self._partition: dict[str, str] = {}
         with self._open() as file:
             schema, self.rows = file.schema_arrow, file.metadata.num_rows
-        self._paths = {".".join(steps): steps for steps in reversed(list(_paths(schema)))}
-        self.header = [".".join(steps) for steps in _paths(schema)]
+        self.header, self._paths = header_of(schema), _paths(schema)
 
     def partitioned_by(self, folders: Iterable[str]) -> None:
         """Folders named `domain=legal` hold a column that their files leave out."""
@@ -42,7 +46,7 @@ class Parquet(Source):
                 BATCH_ROWS, columns=list({self._paths[n][0] for n in stored})
             ):
                 batch.validate(full=True)
-                columns = {name: _simple(_follow(batch, self._paths[name])) for name in stored}
+                columns = _columns(batch, stored, self._paths, self.name)
                 for name in self._partition.keys() & names:
                     columns[name] = pa.repeat(text_array([self._partition[name]])[0], len(batch))
                 yield columns
@@ -62,6 +66,67 @@ class Parquet(Source):
             raise InputError(message) from None
 
 
+@dataclass(eq=False)
+class ArrowFile(Source):
+    """Arrow's IPC format: a file, which is also Feather, or a stream."""
+
+    path: Path
+    name: str
+    header: list[str]
+
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        with _arrow_batches(self.path, self.name) as (schema, _):
+            paths = _paths(schema)
+        wanted = sorted({schema.names.index(paths[name][0]) for name in names})
+        with _arrow_batches(self.path, self.name, wanted) as (_, batches):
+            for batch in batches:
+                batch.validate(full=True)
+                for start in range(0, len(batch), BATCH_ROWS):
+                    yield _columns(batch.slice(start, BATCH_ROWS), names, paths, self.name)
+
+
+def open_arrow(path: Path, name: str) -> ArrowFile:
+    """Raises InputError if the file is damaged."""
+    with _arrow_batches(path, name) as (schema, _):
+        return ArrowFile(path, name, header_of(schema))
+
+
+@contextlib.contextmanager
+def _arrow_batches(
+    path: Path, name: str, fields: list[int] | None = None
+) -> Iterator[tuple[pa.Schema, Iterable[pa.RecordBatch]]]:
+    options = pa.ipc.IpcReadOptions(included_fields=fields)
+    try:
+        with pa.OSFile(str(path)) as file:
+            if file.read_at(len(ARROW_FILE), 0) == ARROW_FILE:
+                reader = pa.ipc.open_file(file, options=options)
+                yield reader.schema, map(reader.get_batch, range(reader.num_record_batches))
+                return
+            # Arrow takes a stream that is cut between two batches for a whole one.
+            if file.read_at(8, max(file.size() - 8, 0)) != _END_OF_STREAM:
+                raise pa.ArrowInvalid("the stream has no end marker")
+            file.seek(0)
+            reader = pa.ipc.open_stream(file, options=options)
+            yield reader.schema, reader
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(
+            f"{name} cannot be read as Arrow ({error}). Check that it is whole, and that its "
+            "writer was closed."
+        ) from None
+
+
+@dataclass(eq=False)
+class ArrowTable(Source):
+    table: pa.Table
+    name: str
+    header: list[str]
+
+    def batches(self, names: list[str]) -> Iterator[Columns]:
+        paths = _paths(self.table.schema)
+        for batch in self.table.to_batches(BATCH_ROWS):
+            yield _columns(batch, names, paths, self.name)
+
+
 class Frame(Source):
     """A pandas DataFrame. A named index counts as a column."""
 
@@ -76,40 +141,53 @@ class Frame(Source):
     def batches(self, names: list[str]) -> Iterator[Columns]:
         for start in range(0, len(self.frame), BATCH_ROWS):
             rows = self.frame.iloc[start : start + BATCH_ROWS]
-            yield {name: _from_series(rows.iloc[:, self.header.index(name)]) for name in names}
+            yield {name: from_series(rows.iloc[:, self.header.index(name)]) for name in names}
 
 
-def _paths(fields: Any, above: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+def header_of(schema: pa.Schema) -> list[str]:
+    """Nested fields go by dotted path. Only a column's own name can be there twice."""
+    header, seen = [], set(schema.names)
+    for steps in _all_steps(schema):
+        if (name := ".".join(steps)) not in seen or len(steps) == 1:
+            header.append(name)
+            seen.add(name)
+    return header
+
+
+def _paths(schema: pa.Schema) -> dict[str, Steps]:
+    return {".".join(steps): steps for steps in reversed(list(_all_steps(schema)))}
+
+
+def _all_steps(fields: Any, above: Steps = ()) -> Iterator[Steps]:
     for field in fields:
         yield (*above, field.name)
         if pa.types.is_struct(field.type):
-            yield from _paths(field.type, (*above, field.name))
+            yield from _all_steps(field.type, (*above, field.name))
 
 
-def _follow(batch: pa.RecordBatch, steps: tuple[str, ...]) -> pa.Array:
-    column = batch[steps[0]]
-    for step in steps[1:]:
-        column = column.flatten()[column.type.get_field_index(step)]
-    return column
+def _columns(
+    batch: pa.RecordBatch, names: list[str], paths: dict[str, Steps], place: str
+) -> Columns:
+    columns = {}
+    for name in names:
+        try:
+            first, *rest = paths[name]
+            column, field = batch[first], batch.schema.field(first)
+            for step in rest:
+                at = column.type.get_field_index(step)
+                column, field = column.flatten()[at], column.type.field(step)
+            columns[name] = simple(column, field.metadata)
+        except (pa.ArrowException, KeyError, ValueError) as error:
+            raise InputError(
+                f'{place}: the column "{name}" cannot be read ({error}). Store it once, as text '
+                "or numbers."
+            ) from None
+    return columns
 
 
-def _from_series(series: Any) -> pa.Array:
+def from_series(series: Any) -> pa.Array:
     try:
-        return _simple(pa.chunked_array(pa.table([series], ["values"])[0]).combine_chunks())
+        return simple(pa.chunked_array(pa.table([series], ["values"])[0]).combine_chunks())
     except (pa.ArrowException, OverflowError):  # a column of mixed types
         values = series.astype(object).where(series.notna(), None)
         return text_array([as_text(getattr(v, "tolist", lambda v=v: v)()) for v in values])
-
-
-def _simple(column: pa.Array) -> pa.Array:
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    kind = column.type
-    if pa.types.is_integer(kind) or kind in (pa.float64(), pa.bool_()):
-        return column
-    if pa.types.is_floating(kind):
-        # Through its shortest digits, a float32 is the number that its CSV export would hold.
-        return column.cast(pa.string()).cast(pa.float64())
-    if pa.types.is_nested(kind):
-        return text_array([as_text(value) for value in column.to_pylist()])
-    return column.cast(pa.string())

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.common.errors import InputError
-from scorecard.reading.columnar import Parquet
+from scorecard.common.errors import InputError, count
+from scorecard.reading.columnar import ARROW_FILE, ARROW_STREAM, Parquet, open_arrow
 from scorecard.reading.delimited import Delimited
-from scorecard.reading.records import Records, parse_json
+from scorecard.reading.records import Record, Records, as_text, parse_json
 from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.textfile import Scratch, TextFile
 
@@ -47,9 +47,16 @@ def _recognise(
     head = _head(content)
     if head.startswith(b"PAR1"):
         return Parquet(content, name)
+    if head.startswith((ARROW_FILE, ARROW_STREAM)):
+        return open_arrow(content, name)
+    if head.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InputError(
+            f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`; in GitHub "
+            "Actions, give actions/checkout `lfs: true`."
+        )
     if head.startswith(b"PK\x03\x04"):
         return _from_zip(content, name, known)
-    if head.startswith((b"\xd0\xcf\x11\xe0", b"\x80\x04", b"\x80\x05", b"ARROW1", b"%PDF")):
+    if head.startswith((b"\xd0\xcf\x11\xe0", b"\x80\x04", b"\x80\x05", b"FEA1", b"%PDF")):
         raise InputError(
             f"{name} is in a format that scorecard does not read. Save it as CSV or Parquet."
         )
@@ -111,6 +118,8 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
         raise InputError(
             f"{text.name} has only totals. Run lm_eval with --log_samples, and give that folder."
         )
+    if _is_split(document):
+        return _from_split(text.name, document["columns"], document["data"])
     tables = [v for v in document.values() if v and isinstance(v, list) and isinstance(v[0], dict)]
     named = known & set(map(column_key, document))
     if len(tables) == 1 and not named & {"label", "prediction", "correct"}:
@@ -125,6 +134,26 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
     raise NotResultsError(
         f"{text.name} is neither a list of records nor a log that scorecard knows."
     )
+
+
+def _is_split(document: Record) -> bool:
+    """As MLflow's log_table writes, and pandas with orient="split"."""
+    columns, rows = document.get("columns"), document.get("data")
+    is_table = isinstance(columns, list) and isinstance(rows, list)
+    return is_table and not any(isinstance(row, dict) for row in document["data"][:1])
+
+
+def _from_split(name: str, columns: list[Any], rows: list[Any]) -> Records:
+    header = list(map(as_text, columns))
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, list) or len(row) != len(header):
+            raise InputError(
+                f"{name}, record {number}: not a list of {count(len(header), 'value')}, one for "
+                "each column. Write the table again."
+            )
+    source = Records(name, [dict(zip(header, row, strict=True)) for row in rows])
+    source.header = header + [path for path in source.header if path not in header]
+    return source
 
 
 def _table(name: str, records: list[Any]) -> Records:
