@@ -1,20 +1,19 @@
-"""Finds the files behind a file, folder or glob."""
+"""Opens a run, wherever it is, as one table."""
 
 import glob
 import os
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from scorecard.common.errors import InputError, listing, suggest
+from scorecard.common.errors import InputError
 from scorecard.reading.columnar import Frame, Parquet
+from scorecard.reading.folders import below, find_files, is_data
 from scorecard.reading.formats import open_source
 from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.table import Table
 from scorecard.reading.textfile import refuse_unknown_encoding
 
 STANDARD_INPUT = "-"
-SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".xml", ".eval")
 _LM_EVAL_NAMES = ("samples_", "results_")
 
 
@@ -44,7 +43,7 @@ def open_table(
             try:
                 sources.append(source := open_source(path, known, encoding))
                 if isinstance(source, Parquet):
-                    source.partitioned_by(_below(str(data), path.parts))
+                    source.partitioned_by(below(str(data), path)[:-1])
             except (
                 NotResultsError
             ) as other:  # such as settings that a harness saves beside its logs
@@ -71,43 +70,16 @@ def _remote(url: str) -> list[Source]:
             f'{url} needs fsspec and its driver ({error}). Install the extra ".[dask]".'
         ) from None
     paths = filesystem.glob(root) if glob.has_magic(root) else filesystem.find(root)
+    paths = [path for path in paths if is_data(root, path)]
     sources: list[Source] = []
     for path in sorted(path for path in paths if path == root or path.endswith(".parquet")):
         sources.append(source := Parquet(path, path, filesystem))
-        source.partitioned_by(_below(root, Path(path).parts))
+        source.partitioned_by(below(root, path)[:-1])
     if not sources:
         raise InputError(
             f"No Parquet file is at {url}. Other formats are read from local paths only."
         )
     return sources
-
-
-def _below(given: str, parts: tuple[str, ...]) -> tuple[str, ...]:
-    """A file's folders under the one that was named."""
-    named = len(list(takewhile(lambda part: not glob.has_magic(part), Path(given).parts)))
-    return parts[named:-1]
-
-
-def find_files(path: Path) -> list[Path]:
-    if path.is_dir():
-        found = [
-            file
-            for file in path.rglob("*")
-            if _has_suffix(file)
-            and file.is_file()
-            and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-        ]
-        if not found:
-            raise InputError(f"The folder {path} holds no {listing(SUFFIXES)} file.")
-        return sorted(found)
-    if path.exists():
-        return [path]
-    matched = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    if found := [file for file in matched if file.is_file()]:
-        return found
-    beside = [file.name for file in path.parent.glob("*") if _has_suffix(file)]
-    advice = suggest(path.name, beside) if beside else "Run the evaluation first, or fix the path."
-    raise InputError(f"No file is at {path}. {advice}")
 
 
 def files_behind(path: Path) -> set[Path]:
@@ -116,7 +88,3 @@ def files_behind(path: Path) -> set[Path]:
     for folder in {file.parent for file in files if file.name.startswith(_LM_EVAL_NAMES)}:
         files.update(file for name in _LM_EVAL_NAMES for file in folder.glob(f"{name}*.json*"))
     return files
-
-
-def _has_suffix(file: Path) -> bool:
-    return file.name.lower().removesuffix(".gz").endswith(SUFFIXES)
