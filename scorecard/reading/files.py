@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.common.errors import InputError
-from scorecard.reading.columnar import Frame, Parquet
+from scorecard.reading.columnar import Parquet
 from scorecard.reading.folders import below, find_files, is_data
 from scorecard.reading.formats import open_source
 from scorecard.reading.source import NotResultsError, Source, column_key
@@ -20,14 +20,15 @@ _LM_EVAL_NAMES = ("samples_", "results_")
 def open_table(
     data: Any, known: set[str], several_runs: bool = False, encoding: str | None = None
 ) -> Table:
-    """`data` is a path or a DataFrame. `known` holds the column names that matter."""
+    """`data` is a path, or a table in memory. `known` holds the column names that matter."""
     known = set(map(column_key, known))
     if encoding is not None:
         refuse_unknown_encoding(encoding)
-    if hasattr(data, "iloc"):
-        return Table(Frame.name, [Frame(data)])
     if not isinstance(data, str | os.PathLike):
-        raise InputError(f"Expected a path or a pandas DataFrame, not {type(data).__name__}.")
+        from scorecard.reading.memory import open_object
+
+        source = open_object(data)
+        return Table(source.name, [source])
     if data == STANDARD_INPUT:
         return _of_files("standard input", [open_source(None, known, encoding)], [])
     try:
