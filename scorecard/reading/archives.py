@@ -10,6 +10,7 @@ from scorecard.common.errors import InputError
 
 if sys.version_info >= (3, 14):
     import zipfile
+
     from compression.zstd import ZstdError
 else:
     from backports.zstd import ZstdError, zipfile

@@ -93,7 +93,8 @@ class Delimited(Source):
         if not self.file.has_quotes:
             return True
         quotes = survey(self.file.chunks(), self.separator)
-        if quotes.regular and not (quotes.span_lines or quotes.span_tabs):
+        is_plain = quotes.regular and not (quotes.span_lines or quotes.span_tabs)
+        if is_plain or not quotes.start_values:
             return True
         fits_unquoted = self._fits_unquoted()
         if fits_unquoted and self.separator == "\t":

@@ -51,8 +51,8 @@ def _from_stream(data: Any, name: str) -> pa.Table:
         table = pa.RecordBatchReader.from_stream(data).read_all()
     except Exception as error:  # a query may run only now, and raise its own library's errors
         raise InputError(
-            f"{name} cannot be read as a table ({error}). Give one with named columns, that has "
-            "not been read yet."
+            f"{name} cannot be read as a table ({error}). Give one with named columns of "
+            "Arrow's types."
         ) from None
     # Polars exports a column of Python objects, such as UUIDs, as their addresses.
     for at, dtype in enumerate(getattr(data, "dtypes", ())):

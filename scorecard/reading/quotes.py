@@ -12,6 +12,7 @@ _QUOTE, _LINE_FEED, _RETURN = b'"\n\r'
 
 
 class Quotes(NamedTuple):
+    start_values: bool  # if none does, they are text under either reading
     paired: bool  # their number is even
     regular: bool  # each opens a value, closes one, or is doubled inside one
     span_lines: bool  # these two are reliable only if they are regular
@@ -22,13 +23,16 @@ def survey(chunks: Iterable[bytes], separator: str) -> Quotes:
     borders = np.zeros(256, np.bool_)
     borders[[_QUOTE, _LINE_FEED, _RETURN, ord(separator)]] = True
     seen, last = 0, b""
-    regular, span_lines, span_tabs = True, False, False
+    start_values, regular, span_lines, span_tabs = False, True, False, False
     for chunk in chunks:
         # With the byte before it, so that every pair of neighbours is within some chunk.
         content = last + chunk if last else b"\n" + chunk.removeprefix(codecs.BOM_UTF8)
         seen -= last == b'"'
         last, data = content[-1:], np.frombuffer(content, np.uint8)
         at = np.flatnonzero(data == _QUOTE)
+        if not start_values:
+            before = data[at[at > 0] - 1]
+            start_values = bool((borders[before] & (before != _QUOTE)).any())
         opening, closing = at[seen % 2 :: 2], at[1 - seen % 2 :: 2]
         neighbours = np.concatenate([opening - 1, closing + 1])
         # At either end of the chunk, a quote stands in for its missing neighbour.
@@ -37,7 +41,13 @@ def survey(chunks: Iterable[bytes], separator: str) -> Quotes:
         span_lines = span_lines or _any_quoted(data == line_end, at, seen)
         span_tabs = span_tabs or (separator == "\t" and _any_quoted(data == ord("\t"), at, seen))
         seen += len(at)
-    return Quotes(seen % 2 == 0, regular and seen % 2 == 0, span_lines, span_tabs)
+    return Quotes(
+        start_values=start_values,
+        paired=seen % 2 == 0,
+        regular=regular and seen % 2 == 0,
+        span_lines=span_lines,
+        span_tabs=span_tabs,
+    )
 
 
 def _any_quoted(marked: Mask, quotes: Indices, earlier: int) -> bool:

@@ -78,8 +78,8 @@ class TextFile:
         self.path, self.recoded_from = copy, encoding
         if not self._is_utf8():
             raise InputError(
-                f"{self.name}, line 1: zero bytes, so this is not text, or is UTF-16 with no byte "
-                f"order mark. {_ADVICE}"
+                f"{self.name}, line 1: zero bytes, so this is not text, or is utf-16-le or "
+                f"utf-16-be with no byte order mark. {_ADVICE}"
             )
 
 
