@@ -11,6 +11,7 @@ import zipfile
 import logs
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -32,6 +33,14 @@ def workbook(*sheets):
             sheet.append(row)
     book.save(buffer)
     return buffer.getvalue()
+
+
+def arrow(frame, new_writer, compression=None):
+    table, sink = pa.table(frame), io.BytesIO()
+    options = pa.ipc.IpcWriteOptions(compression=compression)
+    with new_writer(sink, table.schema, options=options) as writer:
+        writer.write_table(table, max_chunksize=3)
+    return sink.getvalue()
 
 
 ROWS = [list(FRAME), *FRAME.to_numpy().tolist()]
@@ -61,6 +70,10 @@ FORMS = {
     "wrapped json": json.dumps({"model": "x", "items": FRAME.to_dict("records")}),
     "gzipped json lines": gzip.compress(FRAME.to_json(orient="records", lines=True).encode()),
     "parquet": FRAME.to_parquet(),
+    "feather": arrow(FRAME, pa.ipc.new_file, "zstd"),
+    "arrow stream": arrow(FRAME, pa.ipc.new_stream),
+    "json split": FRAME.to_json(orient="split"),
+    "mlflow": FRAME.to_json(orient="split", index=False),
     "xlsx": workbook([["Notes"]], [["Results"], [], *ROWS, [None]]),
 }
 
@@ -70,7 +83,8 @@ def test_it_gives_the_clean_files_result(project, form):
     project.config(CONFIG)
     done = project.score(FORMS[form], name="saved")
     assert done.code == 0, done.err
-    assert done.json == project.score(CLEAN).json
+    assert done.json | {"notes": []} == project.score(CLEAN).json
+    assert bool(done.json["notes"]) == (form in ("powershell", "code page", "json in utf-16"))
 
 
 def test_standard_input(project):
@@ -89,6 +103,9 @@ def test_standard_input(project):
         (workbook(ROWS, ROWS), ["several sheets"]),
         (workbook([["Title"], *ROWS, [5, "x", 1, 1, "maybe", 1]]), ["row 7", "maybe"]),
         ("[]", ["no rows"]),
+        (FORMS["arrow stream"][:-8], ["end marker"]),
+        ('{"columns": ["id", "correct"], "data": [[1, 1], [2]]}', ["record 2", "2 values"]),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", ["git lfs pull"]),
         ('[{"correct": 1}, 2]', ["record 2"]),
         (b"\xd0\xcf\x11\xe0 an old workbook", ["does not read"]),
     ],
@@ -188,6 +205,9 @@ WHOLE = {
     "jsonl": PERFECT.to_json(orient="records", lines=True).encode(),
     "json": PERFECT.to_json(orient="records").encode(),
     "parquet": PERFECT.to_parquet(),
+    "arrow file": arrow(PERFECT, pa.ipc.new_file),
+    "arrow stream": arrow(PERFECT, pa.ipc.new_stream),
+    "json split": PERFECT.to_json(orient="split").encode(),
     "gzip": gzip.compress(PERFECT.to_csv(index=False).encode()),
     "xlsx": workbook([list(PERFECT), *PERFECT.to_numpy().tolist()]),
     "lm-eval": logs.lm_eval({"a": 10, "b": 10}).encode(),
