@@ -1,6 +1,7 @@
 """Compressed files, within a limit on what they unpack to."""
 
 import gzip
+import io
 import sys
 import zlib
 from pathlib import Path
@@ -11,9 +12,9 @@ from scorecard.common.errors import InputError
 if sys.version_info >= (3, 14):
     import zipfile
 
-    from compression.zstd import ZstdError
+    from compression.zstd import ZstdError, ZstdFile
 else:
-    from backports.zstd import ZstdError, zipfile
+    from backports.zstd import ZstdError, ZstdFile, zipfile
 
 ALWAYS_UNPACKED = 256 << 20
 MAX_RATIO = 200
@@ -65,7 +66,24 @@ class Archive:
         )
 
     def read(self, name: str) -> bytes:
+        member = self.members[name]
         try:
-            return self._zip.read(self.members[name])
+            try:
+                return self._zip.read(member)
+            except zipfile.BadZipFile:
+                if member.compress_type != zipfile.ZIP_ZSTANDARD:
+                    raise
+                return self._all_frames(member)
         except DAMAGE as error:
             raise damaged(self.name, error) from None
+
+    def _all_frames(self, member: zipfile.ZipInfo) -> bytes:
+        """Inspect starts a new frame every 200 MiB, and `zipfile` stops after the first."""
+        # The local header ends with the lengths of two fields that stand before the data.
+        self.file.seek(member.header_offset + 26)
+        self.file.seek(sum(int.from_bytes(self.file.read(2), "little") for _ in range(2)), 1)
+        with ZstdFile(io.BytesIO(self.file.read(member.compress_size))) as frames:
+            content = frames.read(member.file_size)
+        if zlib.crc32(content) != member.CRC:
+            raise zipfile.BadZipFile(f"the checksum of {member.filename} is wrong")
+        return content
