@@ -20,8 +20,7 @@ class Quotes(NamedTuple):
 
 
 def survey(chunks: Iterable[bytes], separator: str) -> Quotes:
-    borders = np.zeros(256, np.bool_)
-    borders[[_QUOTE, _LINE_FEED, _RETURN, ord(separator)]] = True
+    borders = b"\n\r" + separator.encode()
     seen, last = 0, b""
     start_values, regular, span_lines, span_tabs = False, True, False, False
     for chunk in chunks:
@@ -31,12 +30,15 @@ def survey(chunks: Iterable[bytes], separator: str) -> Quotes:
         last, data = content[-1:], np.frombuffer(content, np.uint8)
         at = np.flatnonzero(data == _QUOTE)
         if not start_values:
-            before = data[at[at > 0] - 1]
-            start_values = bool((borders[before] & (before != _QUOTE)).any())
-        opening, closing = at[seen % 2 :: 2], at[1 - seen % 2 :: 2]
-        neighbours = np.concatenate([opening - 1, closing + 1])
-        # At either end of the chunk, a quote stands in for its missing neighbour.
-        regular = regular and bool(borders[data.take(neighbours, mode="clip")].all())
+            before = data[at[at > 0] - 1].tobytes()
+            start_values = any(border in before for border in borders)
+        if regular:
+            # Before each opening quote and after each closing one. At either end of the chunk, a
+            # quote stands in for its missing neighbour.
+            neighbours = at + 1
+            neighbours[seen % 2 :: 2] -= 2
+            found = data.take(neighbours, mode="clip").tobytes()
+            regular = not found.translate(None, borders + b'"')
         line_end = _LINE_FEED if b"\n" in chunk else _RETURN
         span_lines = span_lines or _any_quoted(data == line_end, at, seen)
         span_tabs = span_tabs or (separator == "\t" and _any_quoted(data == ord("\t"), at, seen))
