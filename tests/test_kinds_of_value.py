@@ -72,7 +72,10 @@ def for_sklearn(value):
         return [MultiLabelBinarizer(classes=NAMES).fit_transform(each) for each in sets]
     if value == Value.SEQUENCE:
         return np.ravel(labels), np.ravel(predictions)
-    if value in (Value.BOXES, Value.POINTS):
+    if value == Value.POINTS:  # each inner list is one member of a set, as a span of text would be
+        sets = [[list(map(str, each)) for each in side] for side in DATA[value]]
+        return list(map(MultiLabelBinarizer().fit(sets[0] + sets[1]).transform, sets))
+    if value == Value.BOXES:
         return [[json.dumps(each) for each in side] for side in DATA[value]]
     return np.array(labels), np.array(predictions)
 
@@ -81,6 +84,8 @@ def positives(value):
     """The name of a positive class, and whether each label and prediction has it."""
     if value in NUMERIC:
         return ("1" if value == Value.PROBABILITY else "ant"), np.array(DATA[value][0]) == 1, None
+    if value == Value.SEQUENCE:
+        return "ant", np.array(["ant" in label for label in DATA[value][0]]), None
     labels, predictions = for_sklearn(value)
     if np.ndim(labels) == 2:
         return (
@@ -142,7 +147,8 @@ def column(value):
 def averaged(score, average, **options):
     def expected(value):
         labels, predictions = for_sklearn(value)
-        classes = np.unique(labels) if average == "macro" and np.ndim(labels) == 1 else None
+        classes = np.unique(labels) if np.ndim(labels) == 1 else np.flatnonzero(labels.any(axis=0))
+        classes = classes if average == "macro" else None
         return score(
             labels, predictions, labels=classes, average=average, zero_division=0, **options
         )
@@ -151,7 +157,7 @@ def averaged(score, average, **options):
 
 
 def scoring(figure, **settings):
-    takes = {Value.CLASS, Value.SET, Value.MULTI_HOT, Value.ANSWERS, Value.TEXT, Value.PROBABILITY}
+    takes = {Value.CLASS, *LISTS, Value.TEXT, Value.PROBABILITY}
     return settings | {"positive": True}, takes, figure
 
 

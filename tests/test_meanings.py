@@ -340,7 +340,7 @@ def test_suggestions_know_the_fields_names(project, typed, offered):
 
 def test_a_score_is_no_verdict():
     with pytest.raises(TypeError, match="no verdict"):
-        assert scorecard.score(pd.DataFrame(cell("d", 1, 1)))
+        assert scorecard.score(pd.DataFrame(cell("d", 1, 1)), config={})
 
 
 def test_a_baseline_that_an_earlier_method_scored_blocks_and_one_rebase_mends_it(

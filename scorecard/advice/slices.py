@@ -74,7 +74,7 @@ def feature(name: str, column: pa.Array) -> Feature | None:
 
 def _by_value(name: str, column: pa.Array) -> Feature | None:
     spellings, code = values.distinct(column)
-    if len(spellings) > max(len(code) / _FEWEST_ITEMS, 2):
+    if len(spellings) > max(len(code) / _FEWEST_ITEMS, 2) or values.cut_lists(spellings).any():
         return None
     # `where` compares values as classes, so the search does too.
     classes, first, number = np.unique(

@@ -18,7 +18,7 @@ from scorecard.runs import scan
 from scorecard.runs.loading import read_run
 from scorecard.scoring.scored import Scored, score_run
 
-Predictions = Any  # a file, folder or glob, or a pandas or Dask DataFrame
+Predictions = Any  # a file, folder or glob, or a table in memory
 BaseRef = str | Literal[False] | None
 
 

@@ -76,7 +76,7 @@ def log(
 def publish(file: Path, check: bool, **place: Any) -> None:
     """Keep a table in a Markdown file equal to the baseline."""
     from scorecard.ledger import history, store
-    from scorecard.reading.files import SUFFIXES
+    from scorecard.reading.folders import SUFFIXES
     from scorecard.reports import card
 
     if file.suffix.lower() in SUFFIXES:

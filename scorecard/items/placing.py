@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from scorecard.common.arrays import Indices, Mask, compact, spans, starts
+from scorecard.common.arrays import Indices, Mask, compact, spans, starts, text_array
 from scorecard.common.cells import DEFAULT, Cell, clean_name
 from scorecard.common.errors import InputError, listing
 from scorecard.items.plan import Plan
@@ -26,7 +27,7 @@ def place(rows: Rows, plan: Plan) -> Placing:
     domains, domain, row = _domains(rows, plan)
     spellings, capability = _spellings(rows, plan, plan.roles.get("capability"))
     capabilities, number = np.unique(
-        np.array(list(map(clean_name, spellings)), object), return_inverse=True
+        np.array(list(map(clean_name, spellings.to_pylist())), object), return_inverse=True
     )
     capability, width = number[capability if row is None else capability[row]], len(capabilities)
     pairs, cell = compact(domain * width + capability, len(domains) * width)
@@ -42,6 +43,8 @@ def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None
     for column in plan.domains or [""]:
         spellings, code = _spellings(rows, plan, column)
         prefix = f"{column}=" if len(plan.domains) > 1 else ""
+        if column:
+            rows.refuse(column, values.cut_lists(spellings)[code], values.CUT_LIST)
         listed = _domain_lists(spellings, column, plan)
         lists = [
             [numbers.setdefault(prefix + name, len(numbers)) for name in names] for names in listed
@@ -57,15 +60,10 @@ def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None
     return list(numbers), np.concatenate(domains)[order], row[order]
 
 
-def _domain_lists(spellings: list[str], column: str, plan: Plan) -> list[list[str]]:
+def _domain_lists(spellings: pa.Array, column: str, plan: Plan) -> list[list[str]]:
     """The domains that each spelling names."""
     meaning = plan.config.data.get("domain_lists")
-    parsed = [
-        values.parse_nested(text.strip())
-        if meaning != "name" and text.lstrip().startswith("[")
-        else None
-        for text in spellings
-    ]
+    parsed = [None] * len(spellings) if meaning == "name" else values.as_lists(spellings)
     lists = [each for each in parsed if isinstance(each, list)]
     if meaning is None and lists and all(map(_could_be_a_range, lists)):
         example = "a list of two numbers" if plan.table.sources[0].private else str(lists[0])
@@ -81,7 +79,7 @@ def _domain_lists(spellings: list[str], column: str, plan: Plan) -> list[list[st
         sorted({clean_name(as_text(name)) for name in each or [""]})
         if isinstance(each, list)
         else [clean_name(text)]
-        for text, each in zip(spellings, parsed, strict=True)
+        for text, each in zip(spellings.to_pylist(), parsed, strict=True)
     ]
 
 
@@ -90,13 +88,13 @@ def _could_be_a_range(members: list[object]) -> bool:
     return len(members) == len(numbers) == 2 and numbers[0] < numbers[1]
 
 
-def _spellings(rows: Rows, plan: Plan, column: str | None) -> tuple[list[str], Indices]:
+def _spellings(rows: Rows, plan: Plan, column: str | None) -> tuple[pa.Array, Indices]:
     if not column:
-        return [DEFAULT], np.zeros(len(rows), np.intp)
+        return text_array([DEFAULT]), np.zeros(len(rows), np.intp)
     spellings, code = values.distinct(rows.batch.columns[column])
-    if not values.match(spellings[:1], r"^\s*\[").any():  # lists can be many, and their names few
+    if not values.match(spellings[:1], values.LIST).any():  # lists can be many, and their names few
         refuse_too_many(len(spellings), plan)
-    return spellings.to_pylist(), code
+    return spellings, code
 
 
 def refuse_too_many(cells: int, plan: Plan) -> None:

@@ -83,7 +83,7 @@ def _refuse_other_than_multi_hot(rows: Rows, roles: Sequence[str]) -> None:
 def _lists_answers(rows: Rows, label: Lists, prediction: Lists) -> Mask:
     """A label that lists words, beside a prediction that is one text."""
     of_words = values.match(
-        values.text(rows.batch.columns[rows.key("label")]), r"""^\s*\[\s*["']"""
+        values.text(rows.batch.columns[rows.key("label")]), values.LIST + r"""\s*["']"""
     )
     one_text = ~prediction.is_list & (prediction.sizes > 0)
     return (label.is_list & of_words & one_text) | _among(label, prediction)

@@ -78,14 +78,13 @@ def has_lists(column: pa.Array) -> bool:
 
 def members(column: pa.Array, decimal_comma: bool) -> Lists:
     spellings, code = values.distinct(column)
-    is_list, parsed = [], []
-    for text in pc.utf8_trim_whitespace(spellings).to_pylist():
-        found = values.parse_nested(text) if text.startswith("[") else None
-        is_list.append(isinstance(found, list))
-        if isinstance(found, list):
-            parsed.append([as_text(member) for member in found])
-        else:
-            parsed.append([text] if text else [])
+    values.refuse(values.cut_lists(spellings)[code], values.CUT_LIST)
+    lists = values.as_lists(spellings)
+    is_list = [each is not None for each in lists]
+    parsed = [
+        [as_text(member) for member in found] if found is not None else [text] if text else []
+        for found, text in zip(lists, pc.utf8_trim_whitespace(spellings).to_pylist(), strict=True)
+    ]
     texts = text_array([member for each in parsed for member in each])
     sizes = np.array(list(map(len, parsed)), np.intp)
     row, at = spans((sizes.cumsum() - sizes)[code], sizes[code])

@@ -171,7 +171,7 @@ class Rows:
     def lists(self, role: str) -> list[list[Any] | None]:
         """Parsed, with None where blank."""
         self._handed_out(
-            role, digests.of_texts(values._tidied(pc.ascii_lower(self.convert(role, values.text))))
+            role, digests.of_texts(values.tidied(pc.ascii_lower(self.convert(role, values.text))))
         )
         return self.convert(role, lists.parsed)
 

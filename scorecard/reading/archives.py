@@ -1,14 +1,20 @@
 """Compressed files, within a limit on what they unpack to."""
 
 import gzip
-import zipfile
+import io
+import sys
 import zlib
 from pathlib import Path
 from typing import BinaryIO
 
-import pyarrow as pa
-
 from scorecard.common.errors import InputError
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression.zstd import ZstdError, ZstdFile
+else:
+    from backports.zstd import ZstdError, ZstdFile, zipfile
 
 ALWAYS_UNPACKED = 256 << 20
 MAX_RATIO = 200
@@ -19,9 +25,8 @@ DAMAGE = (
     OSError,
     RuntimeError,
     ValueError,
-    pa.ArrowException,
+    ZstdError,
 )
-_ZSTANDARD = 93
 
 
 def _refuse_swollen(name: str, unpacked: int, packed: int) -> None:
@@ -47,7 +52,7 @@ def gunzip(path: Path, name: str, target: BinaryIO) -> None:
 
 
 class Archive:
-    """A ZIP file, whose members may use Zstandard, which `zipfile` reads only from Python 3.14."""
+    """A ZIP file, whose members may use Zstandard, as Inspect's do."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:
         self.file, self.name = file, name
@@ -63,15 +68,22 @@ class Archive:
     def read(self, name: str) -> bytes:
         member = self.members[name]
         try:
-            if member.compress_type != _ZSTANDARD:
+            try:
                 return self._zip.read(member)
-            # The local header ends with the lengths of two fields that stand before the data.
-            self.file.seek(member.header_offset + 26)
-            self.file.seek(sum(int.from_bytes(self.file.read(2), "little") for _ in range(2)), 1)
-            packed = pa.BufferReader(self.file.read(member.compress_size))
-            content = pa.CompressedInputStream(packed, "zstd").read(member.file_size)
-            if zlib.crc32(content) != member.CRC:
-                raise zipfile.BadZipFile(f"the checksum of {name} is wrong")
-            return content
+            except zipfile.BadZipFile:
+                if member.compress_type != zipfile.ZIP_ZSTANDARD:
+                    raise
+                return self._all_frames(member)
         except DAMAGE as error:
             raise damaged(self.name, error) from None
+
+    def _all_frames(self, member: zipfile.ZipInfo) -> bytes:
+        """Inspect starts a new frame every 200 MiB, and `zipfile` stops after the first."""
+        # The local header ends with the lengths of two fields that stand before the data.
+        self.file.seek(member.header_offset + 26)
+        self.file.seek(sum(int.from_bytes(self.file.read(2), "little") for _ in range(2)), 1)
+        with ZstdFile(io.BytesIO(self.file.read(member.compress_size))) as frames:
+            content = frames.read(member.file_size)
+        if zlib.crc32(content) != member.CRC:
+            raise zipfile.BadZipFile(f"the checksum of {member.filename} is wrong")
+        return content

@@ -1,31 +1,36 @@
-"""Finds the files behind a file, folder or glob."""
+"""Opens a run, wherever it is, as one table."""
 
 import glob
 import os
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from scorecard.common.errors import InputError, listing, suggest
-from scorecard.reading.columnar import Frame, Parquet
+from scorecard.common.errors import InputError
+from scorecard.reading.columnar import Parquet
+from scorecard.reading.folders import below, find_files, is_data
 from scorecard.reading.formats import open_source
 from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.table import Table
+from scorecard.reading.textfile import refuse_unknown_encoding
 
 STANDARD_INPUT = "-"
-SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", ".xml", ".eval")
 _LM_EVAL_NAMES = ("samples_", "results_")
 
 
-def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
-    """`data` is a path or a DataFrame. `known` holds the column names that matter."""
+def open_table(
+    data: Any, known: set[str], several_runs: bool = False, encoding: str | None = None
+) -> Table:
+    """`data` is a path, or a table in memory. `known` holds the column names that matter."""
     known = set(map(column_key, known))
-    if hasattr(data, "iloc"):
-        return Table(Frame.name, [Frame(data)])
+    if encoding is not None:
+        refuse_unknown_encoding(encoding)
     if not isinstance(data, str | os.PathLike):
-        raise InputError(f"Expected a path or a pandas DataFrame, not {type(data).__name__}.")
+        from scorecard.reading.memory import open_object
+
+        source = open_object(data)
+        return Table(source.name, [source])
     if data == STANDARD_INPUT:
-        return Table("standard input", [open_source(None, known)])
+        return _of_files("standard input", [open_source(None, known, encoding)], [])
     try:
         if "://" in str(data):
             return Table(str(data), _remote(str(data)))
@@ -37,9 +42,9 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
         sources, others = [], {}
         for path in paths:
             try:
-                sources.append(source := open_source(path, known))
+                sources.append(source := open_source(path, known, encoding))
                 if isinstance(source, Parquet):
-                    source.partitioned_by(_below(str(data), path.parts))
+                    source.partitioned_by(below(str(data), path)[:-1])
             except (
                 NotResultsError
             ) as other:  # such as settings that a harness saves beside its logs
@@ -48,7 +53,12 @@ def open_table(data: Any, known: set[str], several_runs: bool = False) -> Table:
         raise InputError(f"{error.filename or data} cannot be read: {error.strerror}.") from None
     if not sources:
         raise next(iter(others.values()))
-    return Table(str(data), sources, list(others))
+    return _of_files(str(data), sources, list(others))
+
+
+def _of_files(name: str, sources: list[Source], passed_over: list[str]) -> Table:
+    recoded = {source.name: source.recoded_from for source in sources if source.recoded_from}
+    return Table(name, sources, passed_over, recoded)
 
 
 def _remote(url: str) -> list[Source]:
@@ -61,43 +71,16 @@ def _remote(url: str) -> list[Source]:
             f'{url} needs fsspec and its driver ({error}). Install the extra ".[dask]".'
         ) from None
     paths = filesystem.glob(root) if glob.has_magic(root) else filesystem.find(root)
+    paths = [path for path in paths if is_data(root, path)]
     sources: list[Source] = []
     for path in sorted(path for path in paths if path == root or path.endswith(".parquet")):
         sources.append(source := Parquet(path, path, filesystem))
-        source.partitioned_by(_below(root, Path(path).parts))
+        source.partitioned_by(below(root, path)[:-1])
     if not sources:
         raise InputError(
             f"No Parquet file is at {url}. Other formats are read from local paths only."
         )
     return sources
-
-
-def _below(given: str, parts: tuple[str, ...]) -> tuple[str, ...]:
-    """A file's folders under the one that was named."""
-    named = len(list(takewhile(lambda part: not glob.has_magic(part), Path(given).parts)))
-    return parts[named:-1]
-
-
-def find_files(path: Path) -> list[Path]:
-    if path.is_dir():
-        found = [
-            file
-            for file in path.rglob("*")
-            if _has_suffix(file)
-            and file.is_file()
-            and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-        ]
-        if not found:
-            raise InputError(f"The folder {path} holds no {listing(SUFFIXES)} file.")
-        return sorted(found)
-    if path.exists():
-        return [path]
-    matched = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    if found := [file for file in matched if file.is_file()]:
-        return found
-    beside = [file.name for file in path.parent.glob("*") if _has_suffix(file)]
-    advice = suggest(path.name, beside) if beside else "Run the evaluation first, or fix the path."
-    raise InputError(f"No file is at {path}. {advice}")
 
 
 def files_behind(path: Path) -> set[Path]:
@@ -106,7 +89,3 @@ def files_behind(path: Path) -> set[Path]:
     for folder in {file.parent for file in files if file.name.startswith(_LM_EVAL_NAMES)}:
         files.update(file for name in _LM_EVAL_NAMES for file in folder.glob(f"{name}*.json*"))
     return files
-
-
-def _has_suffix(file: Path) -> bool:
-    return file.name.lower().removesuffix(".gz").endswith(SUFFIXES)

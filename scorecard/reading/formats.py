@@ -9,17 +9,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scorecard.common.errors import InputError
-from scorecard.reading.columnar import Parquet
+from scorecard.common.errors import InputError, count
+from scorecard.reading.columnar import ARROW_FILE, ARROW_STREAM, Parquet, open_arrow
 from scorecard.reading.delimited import Delimited
-from scorecard.reading.records import Records, parse_json
+from scorecard.reading.records import Record, Records, as_text, parse_json
 from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.textfile import Scratch, TextFile
 
 MAX_DOCUMENT_BYTES = 1 << 30
 
 
-def open_source(path: Path | None, known: set[str]) -> Source:
+def open_source(path: Path | None, known: set[str], encoding: str | None = None) -> Source:
     """With no path, standard input."""
     name, scratch = str(path or "standard input"), Scratch()
     content = path or Path()
@@ -36,22 +36,31 @@ def open_source(path: Path | None, known: set[str]) -> Source:
         packed, content = content, scratch.file()
         with content.open("wb") as copy:
             gunzip(packed, name, copy)
-    source = _recognise(content, name, path or Path("-"), known)
+    source = _recognise(content, name, path or Path("-"), known, encoding)
     source.scratch = scratch
     return source
 
 
-def _recognise(content: Path, name: str, path: Path, known: set[str]) -> Source:
+def _recognise(
+    content: Path, name: str, path: Path, known: set[str], encoding: str | None
+) -> Source:
     head = _head(content)
     if head.startswith(b"PAR1"):
         return Parquet(content, name)
+    if head.startswith((ARROW_FILE, ARROW_STREAM)):
+        return open_arrow(content, name)
+    if head.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise InputError(
+            f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`; in GitHub "
+            "Actions, give actions/checkout `lfs: true`."
+        )
     if head.startswith(b"PK\x03\x04"):
         return _from_zip(content, name, known)
-    if head.startswith((b"\xd0\xcf\x11\xe0", b"\x80\x04", b"\x80\x05", b"ARROW1", b"%PDF")):
+    if head.startswith((b"\xd0\xcf\x11\xe0", b"\x80\x04", b"\x80\x05", b"FEA1", b"%PDF")):
         raise InputError(
             f"{name} is in a format that scorecard does not read. Save it as CSV or Parquet."
         )
-    text = TextFile(content, name)
+    text = TextFile(content, name, encoding)
     head = _head(text.path)
     if head.startswith((b"<?xml", b"<!", b"<testsuite")):
         from scorecard.reading.harnesses import junit
@@ -59,8 +68,11 @@ def _recognise(content: Path, name: str, path: Path, known: set[str]) -> Source:
         return junit.read(content, name)  # XML states its own encoding
     if re.match(rb'\{\s*("|\}|$)|\[\s*[{\]]', head):
         with _as_expected(name):
-            return _from_json(text, path, known)
-    return Delimited(text, known)
+            source = _from_json(text, path, known)
+    else:
+        source = Delimited(text, known)
+    source.recoded_from = text.recoded_from
+    return source
 
 
 def _from_zip(content: Path, name: str, known: set[str]) -> Source:
@@ -106,6 +118,8 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
         raise InputError(
             f"{text.name} has only totals. Run lm_eval with --log_samples, and give that folder."
         )
+    if _is_split(document):
+        return _from_split(text.name, document["columns"], document["data"])
     tables = [v for v in document.values() if v and isinstance(v, list) and isinstance(v[0], dict)]
     named = known & set(map(column_key, document))
     if len(tables) == 1 and not named & {"label", "prediction", "correct"}:
@@ -120,6 +134,26 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
     raise NotResultsError(
         f"{text.name} is neither a list of records nor a log that scorecard knows."
     )
+
+
+def _is_split(document: Record) -> bool:
+    """As MLflow's log_table writes, and pandas with orient="split"."""
+    columns, rows = document.get("columns"), document.get("data")
+    is_table = isinstance(columns, list) and isinstance(rows, list)
+    return is_table and not any(isinstance(row, dict) for row in document["data"][:1])
+
+
+def _from_split(name: str, columns: list[Any], rows: list[Any]) -> Records:
+    header = list(map(as_text, columns))
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, list) or len(row) != len(header):
+            raise InputError(
+                f"{name}, record {number}: not a list of {count(len(header), 'value')}, one for "
+                "each column. Write the table again."
+            )
+    source = Records(name, [dict(zip(header, row, strict=True)) for row in rows])
+    source.header = header + [path for path in source.header if path not in header]
+    return source
 
 
 def _table(name: str, records: list[Any]) -> Records:

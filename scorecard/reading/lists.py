@@ -6,47 +6,30 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scorecard.common.arrays import Digests, Floats, Indices, spans, text_array, to_numpy
-from scorecard.common.digests import BLANK
-from scorecard.reading import values
-from scorecard.reading.records import as_text
+from scorecard.common.arrays import Floats, Indices, to_numpy
+from scorecard.reading import printed, values
 
 _NOT_A_LIST = 'is not a list. Write it as JSON, such as ["a", "b"] or [[0, 0, 4, 4]]'
 
 
 def parsed(column: pa.Array) -> list[list[Any] | None]:
-    rows = []
-    for row, text in enumerate(pc.utf8_trim_whitespace(values.text(column)).to_pylist()):
+    rows, texts = [], pc.utf8_trim_whitespace(values.text(column))
+    values.refuse(values.cut_lists(texts), values.CUT_LIST)
+    for row, text in enumerate(texts.to_pylist()):
         rows.append(values.parse_nested(text) if text else None)
         if text and not isinstance(rows[-1], list):
             raise values.BadValueError(row, _NOT_A_LIST)
     return rows
 
 
-def class_sets(column: pa.Array) -> tuple[Indices, Digests] | None:
-    if (
-        column.type != pa.string()
-        or not to_numpy(pc.match_substring(values.text(column), "[")).any()
-    ):
-        return None
-    spellings, code = values.distinct(column)
-    members = []
-    for text in pc.utf8_trim_whitespace(spellings).to_pylist():
-        found = values.parse_nested(text) if text.startswith("[") else None
-        members.append([as_text(member) for member in found] if isinstance(found, list) else [text])
-    classes = values.classes(text_array([name for names in members for name in names]))
-    owner = np.repeat(np.arange(len(members)), [len(names) for names in members])
-    # Sorted, without blanks, and with a class that is listed twice counted once.
-    pairs = np.unique(
-        np.stack([owner.astype(np.uint64), classes], axis=1)[classes != BLANK], axis=0
-    )
-    sizes = np.bincount(pairs[:, 0].astype(np.intp), minlength=len(members))
-    row, at = spans((sizes.cumsum() - sizes)[code], sizes[code])
-    return row, pairs[at, 1]
-
-
 def flattened(column: pa.Array) -> tuple[Floats, Indices, Indices]:
-    text = pc.replace_substring(values.text(column), " ", "")
+    text = values.text(column)
+    if values.match(text, printed.LIKE_NUMPY).any():
+        values.refuse(values.cut_lists(text), values.CUT_LIST)
+        text = values.with_commas(text)
+        # Without their spaces, the numbers of a malformed list would run together.
+        values.refuse(values.match(text, printed.LIKE_NUMPY), "is not a list of numbers")
+    text = pc.replace_substring(text, " ", "")
     inner = to_numpy(pc.count_substring(text, "[")).astype(np.intp) - 1
     balanced = inner + 1 == to_numpy(pc.count_substring(text, "]"))
     blank = values.match(text, r"^(\[\])?$")

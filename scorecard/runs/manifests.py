@@ -30,7 +30,9 @@ def read_manifests(plan: Plan) -> dict[str, Manifest]:
 
 
 def _read(config: Config, path: str, role: str, columns: list[str]) -> Digests:
-    manifest = open_table(config.location(path), {role, *columns})
+    manifest = open_table(
+        config.location(path), {role, *columns}, encoding=config.data.get("encoding")
+    )
     if len(columns) == 1 and manifest.has(role) and not manifest.has(columns[0]):
         columns = [role]
     for column in columns:

@@ -53,8 +53,12 @@ def pick(rows: Rows, names: dict[str, str]) -> dict[str, Pick]:
     }
     if picks and "token_f1" not in picks:  # beside a classifier's answers, it is its confidence
         taken.add(rows.key("score"))
-    for key in rows.batch.columns:
-        if key not in taken and (found := _of_column(rows, key, names[key])):
+    for key in names:
+        if (
+            key in rows.batch.columns
+            and key not in taken
+            and (found := _of_column(rows, key, names[key]))
+        ):
             picks[key] = found
     return picks
 
