@@ -8,7 +8,8 @@ from pathlib import Path
 from scorecard.common.errors import InputError
 from scorecard.config.settings import FILE_NAME, Config, load_config
 from scorecard.ledger.store import FOLDER_NAME
-from scorecard.reading.files import STANDARD_INPUT, SUFFIXES, files_behind
+from scorecard.reading.files import STANDARD_INPUT, files_behind
+from scorecard.reading.folders import SUFFIXES
 
 _OWN_JSON = b'{\n "format": '
 
