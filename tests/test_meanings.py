@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from runs import answers, cell, close, figures, value
+from runs import answers, cell, close, figures, numbers, value
 from sklearn import metrics as sk
 
 import scorecard
@@ -358,3 +358,120 @@ def test_a_baseline_that_an_earlier_method_scored_blocks_and_one_rebase_mends_it
     assert done.code == 1 and "earlier release" in done.text
     command = shlex.split(done.out[done.out.index("scorecard rebase") :].replace(" \\\n", ""))
     assert project.run(*command[1:], "--key", project.key).code == project.check(rows).code == 0
+
+
+UNSAFE = {"kind": "rate", "column": "x", "equals": "unsafe", "better": "lower"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ERROR",
+        "timeout",
+        "Connection error.",
+        "Internal Server Error",
+        "Rate limit exceeded",
+        "APIConnectionError",
+        '{"error": 1}',
+    ],
+)
+def test_a_failed_judge_does_not_lower_a_rate(text):
+    assert value(numbers(["safe", "unsafe", text, "no error"]), **UNSAFE) == 0.5
+
+
+def test_classes_decide_what_a_rate_takes_for_an_answer():
+    rows = numbers(["safe", "unsafe", "error", "gibberish"])
+    assert value(rows, **UNSAFE, classes=["safe", "error"]) == 0.5
+    assert value(rows, **UNSAFE, classes=["safe", "error", "gibberish"]) == 0.25
+
+
+def test_a_rate_finds_its_class_or_says_why_not():
+    assert value(numbers(["yes", "no"]), **UNSAFE | {"equals": "true"}) == 0.5
+    assert value(numbers(["safe", "safe"]), **UNSAFE) == 0
+    with pytest.raises(scorecard.InputError, match='one letter from "unsave"'):
+        value(numbers(["safe", "unsafe"]), **UNSAFE | {"equals": "unsave"})
+
+
+@pytest.mark.parametrize(
+    ("slow", "expected"), [("1.850", None), ("1,850", None), ("1,85", 1.85), ("1.85", 1.85)]
+)
+def test_a_thousand_in_a_file_of_semicolons_is_never_read_as_one(project, slow, expected):
+    project.config("metrics: {ms: {kind: mean, column: ms, better: lower}}")
+    (project.folder / "run.csv").write_text(f"id;ms\n1;990\n2;{slow}\n")
+    done = project.run("score", "run.csv", "--format", "json")
+    if expected is None:
+        assert done.code == 2 and "line 3" in done.err and "thousands" in done.err
+    else:
+        assert done.metric("default", "ms")["value"] == close((990 + expected) / 2)
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_a_duration_is_the_same_in_any_unit(unit):
+    rows = {"id": [1, 2], "x": pd.to_timedelta([1, 2], unit="s").as_unit(unit)}
+    assert value(rows, kind="mean", column="x", better="lower") == 1.5e9
+
+
+@pytest.mark.parametrize(("changed", "passes"), [(2, True), (25, False)])
+def test_a_row_corrected_by_hand_does_not_excuse_a_stale_correct(changed, passes):
+    old = answers("a" * 30, ["a.", *"a" * 29], correct=[1] * 30)
+    new = answers("a" * 30, "b" * changed + "a" * (30 - changed), correct=[1] * 30)
+    assert scorecard.check(new, against=old, config={}).passed == passes
+
+
+@pytest.mark.parametrize("key", ["class", "category", "category_id", "cls"])
+def test_a_box_of_another_class_is_no_hit(key):
+    cat, dog = ([{"box": [0, 0, 9, 9], key: name}] for name in ("cat", "dog"))
+    assert value(answers([cat, cat], [cat, dog]), kind="detection_fbeta") == 0.5
+
+
+def test_non_answers_to_empty_labels_lower_a_macro_average():
+    labels = [["a"], ["b"], [], []]
+    new = answers(labels, [["a"], ["b"], "ERROR: timeout", None])
+    report = scorecard.check(new, against=answers(labels, labels), config={"metrics": ["macro_f1"]})
+    assert report.to_dict()["cells"][0]["metrics"]["macro_f1"]["delta"] == -0.5
+
+
+def test_a_latency_does_not_stand_in_for_a_score_that_cannot_fall():
+    rows = answers([1, 0], ["LABEL_1", "LABEL_0"], ms=[5, 6])
+    latency = {"ms": {"kind": "mean", "column": "ms", "better": "lower"}}
+    assert scorecard.check(rows, against=rows, config={"metrics": latency})
+    assert not scorecard.check(rows, against=rows, config={"metrics": latency | {"accuracy": {}}})
+
+
+@pytest.mark.parametrize(
+    ("label", "metric", "cause"),
+    [
+        ([], {"kind": "exact_match", "lists": "answers"}, "lists no answer"),
+        ("('a', 'b')", {"kind": "f1", "average": "micro"}, "tuple or set"),
+        ("{1, 2}", {"kind": "accuracy", "lists": "set"}, "tuple or set"),
+    ],
+)
+def test_a_label_that_cannot_be_scored_is_refused(label, metric, cause):
+    with pytest.raises(scorecard.InputError, match=cause):
+        value(answers([["a"], label], ["a", "a"]), **metric)
+
+
+def test_the_same_answer_in_another_form_is_right():
+    assert value(answers(["1", "20", "3"], ["1.0", "20.00", "30"]), kind="token_f1") == close(2 / 3)
+    assert value(answers([1, 0, 0], [[1], [0], [1]]), kind="fpr") == 0.5
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"id": [1, 2], "label": ["a", "b"], "prediction": ["a", "a"]}',
+        "id,label,prediction\n1,a,a\n\ufeffid,label,prediction\n2,b,a\n",
+    ],
+)
+def test_columns_in_json_and_joined_files_hold_their_items(project, content):
+    (project.folder / "run.txt").write_text(content, encoding="utf-8")
+    found = project.run("score", "run.txt", "--format", "json").metric("default", "accuracy")
+    assert (found["value"], found["scored"]) == (0.5, 2)
+
+
+def test_init_says_what_it_took_a_list_and_a_name_to_mean(project):
+    rows = answers([[1, 0], [0, 1]], [[0, 1], [0, 1]], non_toxicity=[0.9, 0.8])
+    project.write("run.csv", as_json(rows))
+    told = project.run("init", "run.csv").text
+    assert "lists: multi_hot" in told and "non_toxicity: higher is better" in told
+    assert project.run("score", "--format", "json").metric("d", "accuracy")["value"] == 0.5

@@ -5,6 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+# First, while the stack is shallow. Deep in a chain of imports, its many small calls can straddle two
+# of CPython's stack chunks, which makes this import five times as slow.
+import pyarrow.compute  # noqa: F401
+
 from scorecard import ci
 from scorecard.common import progress
 from scorecard.config.settings import Config, proof_seed

@@ -25,7 +25,7 @@ _METRICS_AND_KEYS = {
     "nll": ("log_loss", "logloss", "neg_log_loss", "cross_entropy"),
     "brier": ("brier_score", "brier_score_loss"),
     "ece": ("calibration_error", "expected_calibration_error"),
-    "f1": ("f1_score", "f_score", "f_measure", "micro_f1", "f1_micro"),
+    "f1": ("f1_score", "f_score", "f_measure"),
     "macro_f1": ("f1_macro",),
     "fbeta": ("fbeta_score", "f2"),
     "precision": ("precision_score", "ppv"),
@@ -45,7 +45,22 @@ _METRICS_AND_KEYS = {
     "max_value": ("max", "ceiling"),
 }
 # Other metrics, whose names are one slip away from one of ours.
-OTHERS = frozenset({"map", "mape", "smape", "msle", "rmsle", "mcc", "miou", "tnr", "npv", "fdr"})
+OTHERS = frozenset(
+    {
+        "micro_f1",
+        "f1_micro",
+        "map",
+        "mape",
+        "smape",
+        "msle",
+        "rmsle",
+        "mcc",
+        "miou",
+        "tnr",
+        "npv",
+        "fdr",
+    }
+)
 
 
 def other_names(name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The gate: a verdict for every figure of both grids, under all the policies together."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -100,6 +101,8 @@ def decide(
         if cell not in worst or judgement.finding.rank < worst[cell].rank:
             worst[cell] = judgement.finding
     compared = [j for j in judgements.values() if j.verdict in _COMPARED and j.limit is not None]
+    # A cost or a latency can always get worse, which says nothing of the answers.
+    scores = [judgement for judgement in compared if _has_a_worst(judgement.case)]
     blocking = [cell for cell, finding in worst.items() if finding.blocks]
     return Decision(
         judgements=judgements,
@@ -107,7 +110,7 @@ def decide(
         blocking=sorted(blocking, key=lambda cell: worst[cell].rank),
         improved=_improved(judgements),
         compared=bool(compared),
-        could_fail=any(map(_could_fail, compared)),
+        could_fail=any(map(_could_fail, scores or compared)),
         partial=bool(only),
     )
 
@@ -168,6 +171,10 @@ def _strictest(key: FigureKey, case: Case, rulings: list[_Ruling]) -> Judgement:
         p_adjusted=family.adjusted(change.test) if change.test else None,
         detectable=guards.detectable(change, limits, family, limit),
     )
+
+
+def _has_a_worst(case: Case) -> bool:
+    return case.change is not None and math.isfinite(case.change.scale.bounds[case.worse > 0])
 
 
 def _could_fail(judgement: Judgement) -> bool:

@@ -11,13 +11,19 @@ from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted, 
 from scorecard.metrics.kinds import WHOLE_ANSWERS, Value
 from scorecard.metrics.matching import Pairs, accepted
 from scorecard.metrics.registry import Column, Within, metric
-from scorecard.metrics.rows import Rows
+from scorecard.metrics.rows import Rows, class_of
 from scorecard.reading import values
 
-_ERROR_TEXT = (
-    r"(?i)^\W*([\w.]*(error|exception)\s*([:(\[\]]|code\b|-?\s*\d{3}\b)|traceback \(most recent|"
-    r"(request|connection|read) timed out)"
+# Not every phrase that ends in "error": a judge may answer "no error" or "factual error".
+_COMPLAINTS = (
+    r"""[\w.]*(error|exception)["']?\s*([:(\[\]]|code\b|-?\s*\d{3}\b)""",
+    r"(?-i:[\w.]*[A-Za-z](Error|Exception|Timeout)\b)",
+    r"((connection|network|(internal )?server|api|http|unknown) )?(error|timeout)\W*$",
+    r"((request|connection|read) )?timed out",
+    r"(\d{3} )?(rate limit (exceeded|reached)|too many requests|service unavailable|bad gateway)",
+    r"traceback \(most recent",
 )
+_ERROR_TEXT = rf"(?i)^\W*({'|'.join(_COMPLAINTS)})"
 
 
 @metric("higher", takes=WHOLE_ANSWERS)
@@ -67,7 +73,7 @@ def skill(
 
 
 @metric("higher", takes=(Value.CLASS, Value.SET, Value.SEQUENCE))
-def agreement(rows: Rows) -> Terms:
+def agreement(rows: Rows, *, classes: list[str] | None = None) -> Terms:
     """The share of items that are answered alike in every run. It is not accuracy."""
 
     def fit(group: Totals) -> Fit:
@@ -80,7 +86,8 @@ def agreement(rows: Rows) -> Terms:
         alike = sum_by(item, unlike, len(items)) == 0
         return Fit(alike.mean(), alike[item] * 1.0, support=len(items))
 
-    failed = error_texts(rows, "prediction")  # which agree with each other, and are no answer
+    failed = non_answers(rows, "prediction", classes)  # which would agree with each other
+    rows.notice_unknown(failed)
     rows.notice_rescored(failed)
     answer = _as_numbers(np.where(failed, BLANK, whole(rows, "prediction")))
     return fitted(fit, {"answer": answer}, bounds=(0, 1), counts_repeats=True)
@@ -100,10 +107,14 @@ def whole(rows: Rows, role: str) -> Digests:
     return rows.read[role]
 
 
-def error_texts(rows: Rows, role: str) -> Mask:
-    """The values that read like a program's complaint."""
-    spellings, code = rows.convert(role, values.distinct)
-    return values.match(spellings, _ERROR_TEXT)[code]
+def non_answers(rows: Rows, role: str, classes: list[str] | None) -> Mask:
+    """Values outside `classes`; or without them, those that read like a program's complaint."""
+    if classes is None:
+        spellings, code = rows.convert(role, values.distinct)
+        found = values.match(spellings, _ERROR_TEXT)[code]
+    else:
+        found = ~np.isin(rows.classes(role), np.array([BLANK, *map(class_of, classes)], np.uint64))
+    return found
 
 
 def _equals_label(rows: Rows, role: str, equivalent: Pairs | None) -> Mask:

@@ -26,6 +26,7 @@ from scorecard.reading.records import as_text
 MAX_BOXES = 1000  # in one row
 Threshold = Annotated[float, Within(exclusiveMinimum=0, maximum=1)]
 _PAIRS_AT_ONCE = 1 << 20
+_CLASS_KEYS = ("class", "label", "category", "category_id", "class_id", "class_name", "cls", "name")
 _FORM = (
     'is not a list of boxes such as [x1, y1, x2, y2] or {"box": [x1, y1, x2, y2], "class": "cat"}'
 )
@@ -158,7 +159,12 @@ def _read(
     if min_score is not None:
         unscored = sum_by(row, np.isnan(scores), len(lists)) > 0
         rows.refuse(role, unscored, 'has a box with no "score", which min_score needs')
-        kept = kept[scores[kept] >= min_score]
+        kept = kept[scores[kept] >= min_score - 1e-7 * abs(min_score)]  # as a float32 rounds it
+    by_other_key = [
+        bool(name) and not {"class", "label"} & set(box)
+        for name, box in zip(names, boxes, strict=True)
+    ]
+    rows.notice_rescored(row[np.array(by_other_key, np.bool_)])
     given = np.array([one is not None for one in lists], np.bool_)
     return _Boxes(row[kept], corners[kept], values.classes(text_array(names))[kept], given)
 
@@ -166,7 +172,7 @@ def _read(
 def _fields(boxes: list[Any]) -> tuple[Floats, list[str], Floats]:
     named = [box if isinstance(box, dict) else {"box": box} for box in boxes]
     corners = np.array([box["box"] for box in named], np.float64).reshape(len(named), 4)
-    names = [as_text(box.get("class", box.get("label"))) for box in named]
+    names = [as_text(next((box[key] for key in _CLASS_KEYS if key in box), None)) for box in named]
     return corners, names, np.array([box.get("score") for box in named], np.float64)
 
 

@@ -31,8 +31,16 @@ def check_lists(takes: tuple[Value, ...], rows: Rows, as_sets_elsewhere: bool) -
     `as_sets_elsewhere` says that another metric takes the same lists as sets, which settles it.
     """
     roles = [role for role in ("label", "prediction") if role in rows.read]
-    if not meanings(takes) or not any(map(rows.has_lists, roles)):
+    if not meanings(takes):
         return None
+    if "label" in roles and rows.meaning != Value.TEXT:
+        _refuse_tuples(takes, rows)
+    if not any(map(rows.has_lists, roles)):
+        return None
+    if rows.meaning == Value.ANSWERS and "label" in roles:
+        label = rows.members("label")
+        cause = 'lists no answer. List what the model should say, as in ["unanswerable"]'
+        rows.refuse("label", label.is_list & (label.as_sets().sizes == 0), cause)
     if rows.meaning == Value.MULTI_HOT:
         _refuse_other_than_multi_hot(rows, roles)
     if rows.meaning is not None:
@@ -69,6 +77,17 @@ def fractions(takes: tuple[Value, ...], rows: Rows) -> tuple[Mask, Mask]:
         found = values.match(spellings, _FRACTION)[code]
     right = rows.read["label"] == rows.read["prediction"]
     return found & right, found & ~right
+
+
+def _refuse_tuples(takes: tuple[Value, ...], rows: Rows) -> None:
+    """As one class, a tuple's text would be a fair whole answer, but has no members to count."""
+    column = rows.batch.columns[rows.key("label")]
+    if column.type != pa.string() or (rows.meaning is None and Value.ANSWERS in takes):
+        return
+    if (text_buffers(column)[1] == ord(",")).any():
+        member = r"""('[^']*'|\d+)""" if rows.meaning else "'[^']*'"
+        found = values.match(values.text(column), rf"^[({{]{member},( {member},?)*[)}}]$")
+        rows.refuse("label", found, "is a tuple or set as Python prints it. Save each as a list")
 
 
 def _refuse_other_than_multi_hot(rows: Rows, roles: Sequence[str]) -> None:

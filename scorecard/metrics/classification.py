@@ -75,9 +75,9 @@ def fbeta(
     if named:
         counts = {name: values & np.isin(of_class, counted) for name, values in counts.items()}
 
-    def formula(of: Fraction) -> Formula:
+    def formula(of: Fraction, strict: bool = False) -> Formula:
         if average == "macro":
-            return _macro(of, len(counted), is_precision=beta == 0)
+            return _macro(of, len(counted), is_precision=beta == 0, strict=strict)
         return _micro(of, undefined, one_to_a_row=rows.meaning != Value.SEQUENCE)
 
     def with_strays(t: Totals) -> tuple[Floats, Floats]:
@@ -88,7 +88,7 @@ def fbeta(
         chosen = formula(with_strays)
         rows.notice_rescored(found.extra_row[found.is_stray])
     elif found.is_stray is not None and beta != math.inf:
-        chosen = replace(chosen, strict=formula(with_strays))
+        chosen = replace(chosen, strict=formula(with_strays, strict=True))
     return Terms(chosen, counts, row, of_class if average == "macro" else None)
 
 
@@ -148,7 +148,7 @@ def _micro(fraction: Fraction, undefined: str, one_to_a_row: bool = True) -> For
     )
 
 
-def _macro(fraction: Fraction, declared: int, is_precision: bool) -> Formula:
+def _macro(fraction: Fraction, declared: int, is_precision: bool, strict: bool) -> Formula:
     """The mean over the declared classes, or else over those of the group's labels.
 
     Predictions have no say in which those are, so two runs are averaged over the same ones.
@@ -160,6 +160,11 @@ def _macro(fraction: Fraction, declared: int, is_precision: bool) -> Formula:
         scores = {"score": above / np.where(below > 0, below, 1), "classes": labelled}
         if is_precision and not declared:
             scores |= {"predicted": below, "counted": below * labelled}
+        elif strict and not declared:  # a non-answer to an empty label has no class to count in
+            scores |= {
+                "predicted": t["tp"] + t["fn"] + t[STRAY],
+                "counted": t["tp"] + t["fn"] + t[STRAY] * labelled,
+            }
         return scores
 
     def classes(t: Totals) -> Floats:

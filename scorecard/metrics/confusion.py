@@ -52,8 +52,8 @@ def positive_labels(rows: Rows, positive: str | None) -> Floats:
     label = rows.classes("label")
     if positive is not None:
         return where_labelled(label, _holds(rows, "label", positive))
-    yes, no = _yes_and_no(label)
-    advice = "Name the positive class in the metric, as in {positive: spam}, or say how to average"
+    yes, no = _yes_and_no(rows, "label")
+    advice = "Name the positive class in the metric, as in {positive: spam}, or give an F-score an average"
     rows.refuse("label", ~yes & ~no & (label != BLANK), f"is not 0 or 1. {advice}")
     return where_labelled(label, yes)
 
@@ -64,7 +64,7 @@ def binary(
     """Whether each row is positive, and whether it is predicted so."""
     actual, prediction = positive_labels(rows, positive), rows.classes("prediction")
     if positive is None:
-        yes, no = _yes_and_no(prediction)
+        yes, no = _yes_and_no(rows, "prediction")
         answered = yes | no
     else:
         yes = _holds(rows, "prediction", positive)
@@ -159,6 +159,12 @@ def _holds(rows: Rows, role: str, name: str) -> Mask:
     return lists.any_member(lists.classes == class_of(name))
 
 
-def _yes_and_no(classes: Digests) -> tuple[Mask, Mask]:
+def _yes_and_no(rows: Rows, role: str) -> tuple[Mask, Mask]:
+    classes = rows.classes(role)
+    if rows.has_lists(role):  # an array of one column is saved as [1] and [0]
+        lists, classes = rows.members(role), classes.copy()
+        alone = lists.keeping((lists.is_list & (lists.sizes == 1))[lists.row])
+        classes[alone.row] = alone.classes
+        rows.notice_rescored(alone.row)
     yes = (classes == class_of("1")) | (classes == class_of("yes"))
     return yes, (classes == class_of("0")) | (classes == class_of("no"))

@@ -4,13 +4,16 @@ import math
 
 import numpy as np
 
-from scorecard.common.arrays import Floats
+from scorecard.common.arrays import Floats, Mask
 from scorecard.metrics import forms
-from scorecard.metrics.answers import error_texts, where_labelled
+from scorecard.metrics.answers import non_answers, where_labelled
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError
 from scorecard.metrics.kinds import NUMBERS, Value
 from scorecard.metrics.registry import Column, Proportion, metric
 from scorecard.metrics.rows import Rows, class_of
+from scorecard.reading import values
+
+_TRUTHS = (("true", "yes"), ("false", "no"))
 
 
 @metric(takes=NUMBERS)
@@ -20,7 +23,13 @@ def mean(rows: Rows, *, column: Column) -> Terms:
 
 
 @metric(takes=(Value.CLASS,))
-def rate(rows: Rows, *, column: Column, equals: str | list[str] | None = None) -> Terms:
+def rate(
+    rows: Rows,
+    *,
+    column: Column,
+    equals: str | list[str] | None = None,
+    classes: list[str] | None = None,
+) -> Terms:
     """The share of rows in which a column is true, or holds one of some values."""
     if equals is None:
         return forms.share(rows.flags(column))
@@ -29,11 +38,38 @@ def rate(rows: Rows, *, column: Column, equals: str | list[str] | None = None) -
         rows.refuse(
             column, rows.members(column).is_list, "is a list, and rate counts single values"
         )
-    counted = np.isin(found, [class_of(name) for name in names])
-    # An error's text is none of the values, but must not lower a rate of bad ones by that.
-    failed = error_texts(rows, column) & ~counted
-    rows.notice_rescored(failed)
-    return forms.share(where_labelled(found, counted | (failed & (rows.own["better"] == "lower"))))
+    wanted = np.array(list(map(class_of, names)), np.uint64)
+    counted = np.isin(found, wanted)
+    for alike in (np.array(list(map(class_of, each)), np.uint64) for each in _TRUTHS):
+        if np.isin(wanted, alike).any():
+            rows.notice_rescored(np.isin(found, alike) & ~counted)
+            counted |= np.isin(found, alike)
+    if classes is None:
+        for name in (name for name in names if class_of(name) not in found):
+            _refuse_a_slip(rows, column, name, counted)
+    if rows.own["better"] == "lower":  # a failure must not lower a rate of bad values
+        failed = non_answers(rows, column, classes) & ~counted
+        rows.notice_unknown(failed)
+        rows.notice_rescored(failed)
+        counted |= failed
+    return forms.share(where_labelled(found, counted))
+
+
+def _refuse_a_slip(rows: Rows, column: str, name: str, counted: Mask) -> None:
+    """A good model may have no row of a bad class, but a misspelt class would never have one."""
+    name = str(name).casefold()
+    if len(name) < 5 or not name.isalpha():
+        return
+    slips = "|".join(
+        f"{name[:at]}.?{name[at + 1 :]}|{name[:at]}.{name[at:]}" for at in range(len(name) + 1)
+    )
+    spellings, code = rows.convert(column, values.distinct)
+    rows.refuse(
+        column,
+        values.match(spellings, rf"(?i)^\s*({slips})\s*$")[code] & ~counted,
+        f'is one letter from "{name}", which the metric counts and no row has. Correct `equals`, or '
+        "list the column's other values under `classes`",
+    )
 
 
 @metric(takes=NUMBERS)

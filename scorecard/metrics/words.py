@@ -30,6 +30,9 @@ _OF_A_NUMBER = re.compile(
     r"(?<![\w-])-(?=[$€£]?\.?\d)|(?<![\w.])\.(?=\d)|(?<=\d)[^\w\s]-?(?=\d)|(?<=\de)-(?=\d)"
 )
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_NO_DECIMALS = re.compile(
+    r"(?<=\d)\.0+(?=\W*$)"
+)  # pandas writes 1.0 for 1 in a column with a blank
 
 
 class Words(NamedTuple):
@@ -79,7 +82,7 @@ def _without_punctuation(words: pa.Array) -> pa.Array:
 
 
 def _as_a_number(word: str) -> str:
-    word = _THOUSANDS.sub("", word.replace("−", "-"))
+    word = _NO_DECIMALS.sub("", _THOUSANDS.sub("", word.replace("−", "-")))
     kept = {at for found in _OF_A_NUMBER.finditer(word) for at in range(*found.span())}
     return "".join(each for at, each in enumerate(word) if at in kept or not _is_punctuation(each))
 

@@ -1,5 +1,6 @@
 """Compares each figure of a run with its baseline's."""
 
+from collections import Counter
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
@@ -58,8 +59,7 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
     scales = _scales(scored, pairing)
     folded = set(baseline.population.buckets.cells if baseline.population else ())
     folded |= {cell.pooled_figure for cell in folded}
-    # The metrics whose `correct` never did follow, as when a judge decides it.
-    free = {figure.definition for _, figure in old.figures() if figure.contradicted}
+    strayed = _contradicted_shares(old)
 
     def measured(cell: Cell, key: str, before: Figure, after: Figure) -> Comparison:
         if isinstance(pairing, Unpaired):
@@ -96,8 +96,10 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
                 found = _with(found, Mismatch.EARLIER_METHOD)
         if not found.obstacles:
             found = measured(cell, after.definition, before, after)
-        if after.contradicted and before.contradicted == 0 and before.definition not in free:
-            found = _with(found, obstacles.StaleCorrect(after.contradicted))
+        if after.contradicted and _is_stale(before, after, strayed.get(before.definition, 0)):
+            found = _with(
+                found, obstacles.StaleCorrect(after.contradicted, before.contradicted or 0)
+            )
         if level_rank(now.evidence.level) < level_rank(was.evidence.level):
             found = _with(found, LevelFell(was.evidence.level, now.evidence))
         return found
@@ -107,6 +109,23 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
         added |= pairing.added
     figures = {key: comparison(*key, before) for key, before in old.figures()}
     return Comparisons(old, figures, added, pairing)
+
+
+def _contradicted_shares(grid: Grid) -> dict[str | None, float]:
+    """By definition: the share of rows whose `correct` does not follow from their answers."""
+    contradicted, scored = Counter[str | None](), Counter[str | None]()
+    for _, figure in grid.figures():
+        contradicted[figure.definition] += figure.contradicted or 0
+        scored[figure.definition] += figure.estimate.scored
+    return {key: rows / max(scored[key], 1) for key, rows in contradicted.items()}
+
+
+def _is_stale(before: Figure, after: Figure, share: float) -> bool:
+    """A few rows may have been corrected by hand. With many, a judge decides, and nothing follows."""
+    if before.contradicted is None or after.contradicted is None or share > 0.1:
+        return False
+    allowed = 2 * before.contradicted + max(after.estimate.scored / 4, 2) if share else 0
+    return after.contradicted > allowed
 
 
 def _with(comparison: Comparison, *more: Obstacle) -> Comparison:

@@ -56,9 +56,10 @@ class OtherRepeats(NamedTuple):
 
 
 class StaleCorrect(NamedTuple):
-    """`correct` followed from label and prediction in all the baseline's rows, and not in these."""
+    """`correct` followed from label and prediction in the baseline, and does not in these rows."""
 
     rows: int
+    before: int  # such rows in the baseline
 
 
 Obstacle = Mismatch | StaleCorrect | Changed | LevelFell | OtherSize | OtherRepeats

@@ -39,6 +39,8 @@ def _stored(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind):
         # Through its shortest digits, a float32 is the number that its CSV export would hold.
         return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_duration(kind):  # in one unit, or two runs' ticks would not compare
+        return column.cast(pa.duration("ns")).cast(pa.int64())
     if pa.types.is_nested(kind):
         return text_array([as_text(value) for value in column.to_pylist()])
     if kind in _BINARY or pa.types.is_fixed_size_binary(kind):

@@ -129,11 +129,20 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
         return _table(
             text.name, [{key: column.get(row) for key, column in document.items()} for row in index]
         )
+    if named and path.suffix != ".jsonl" and _are_columns(document):
+        return _from_split(
+            text.name, list(document), list(map(list, zip(*document.values(), strict=True)))
+        )
     if named or path.suffix == ".jsonl":
         return _table(text.name, [document])
     raise NotResultsError(
         f"{text.name} is neither a list of records nor a log that scorecard knows."
     )
+
+
+def _are_columns(document: Record) -> bool:
+    columns = document.values()
+    return all(isinstance(each, list) for each in columns) and len(set(map(len, columns))) == 1
 
 
 def _is_split(document: Record) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scorecard.common.arrays import Indices, text_buffers, to_arrow, to_numpy
 from scorecard.common.errors import InputError, listing, suggest
@@ -94,10 +95,26 @@ def _batches(
         for key in deciding:
             if not filled.all():
                 filled |= _is_filled(by_key[key])
+        if len(deciding) > 1 and not source.sparse:
+            filled[_header_rows(columns, [names[key] for key in deciding])] = False
         batch = batch if filled.all() else batch.take(np.flatnonzero(filled))
         if len(batch) and not source.sparse:
             _refuse_total_row(batch, deciding)
         yield batch
+
+
+def _header_rows(columns: Columns, names: list[str]) -> Indices:
+    """The rows that repeat the header, as in files that were joined end to end."""
+    if any(columns[name].type != pa.string() for name in names):
+        return np.arange(0)
+    # A second file's byte order mark may come first, hence the looser test before the exact one.
+    ends = pc.ends_with(columns[names[0]], names[0])
+    rows = to_numpy(pc.indices_nonzero(ends)).astype(np.intp)
+    for name in names:
+        if len(rows):
+            found = pc.utf8_trim(columns[name].take(to_arrow(rows)), "\ufeff ").to_pylist()
+            rows = rows[[each == name for each in found]]
+    return rows
 
 
 def _refuse_total_row(batch: Batch, keys: list[str]) -> None:

@@ -88,6 +88,8 @@ def id_text(column: pa.Array) -> pa.Array:
 
 def numbers(column: pa.Array, decimal_comma: bool = False, finite: bool = True) -> Floats:
     """NaN where blank."""
+    if decimal_comma and column.type == pa.string():
+        _refuse_unclear_groups(column)
     if column.type == pa.string() and not (filled := np.diff(text_buffers(column)[0]) > 0).all():
         column = pc.if_else(to_arrow(filled), column, pa.nulls(len(column), pa.string()))
     try:
@@ -100,6 +102,21 @@ def numbers(column: pa.Array, decimal_comma: bool = False, finite: bool = True) 
     if finite:
         refuse(np.isinf(values), "is not a finite number")
     return values
+
+
+def _refuse_unclear_groups(column: pa.Array) -> None:
+    """Where a spreadsheet writes semicolons, a latency of 990 may grow to 1.850 or 1,850."""
+    spellings, code = distinct(column)
+    spellings = pc.utf8_trim_whitespace(spellings)
+    commas, points = match(spellings, _THOUSANDS), match(spellings, _POINT_THOUSANDS)
+    if (match(spellings, "[.,]") & ~commas & ~points).any():  # another number settles it
+        return
+    unclear = points | (commas & match(spellings, r"^[+-]?\d{3}$").any())
+    refuse(
+        unclear[code],
+        "may have a decimal or a thousands mark. Save numbers without grouped digits, in a file "
+        "that commas separate",
+    )
 
 
 def flags(column: pa.Array, decimal_comma: bool = False) -> Floats:

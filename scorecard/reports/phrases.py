@@ -159,7 +159,7 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
     if report.decision.compared and not report.passed:
         return (
             "BLOCKED",
-            f"because no figure could have got worse: the baseline is at its worst{scope}",
+            f"because no score could have got worse: the baseline is at its worst{scope}",
         )
     if not report.passed:
         return "BLOCKED", f"because no cell could be compared with the baseline{scope}"

@@ -129,10 +129,11 @@ def _of_reason(reason: Reason) -> str:
             return f"unpaired runs of {old_size:,} and {new_size:,} scored items"
         case obstacles.OtherRepeats(old_repeats, new_repeats):
             return f"it depends on the number of repeats, which went from {old_repeats} to {new_repeats}"
-        case obstacles.StaleCorrect(rows):
+        case obstacles.StaleCorrect(rows, exceptions):
+            but = f" but {exceptions:,}" if exceptions else ""
             return (
                 f"in {count(rows, 'row')}, correct does not follow from label and prediction, as it did "
-                "in every row of the baseline"
+                f"in every row of the baseline{but}"
             )
         case verdicts.Unread(rows):
             return f"no metric reads {count(rows, 'row')} here"

@@ -49,6 +49,11 @@ def write_config(path: Path, predictions: str | None) -> list[str]:
         for name, each in picks.items()
         if each.assumed
     ]
+    assumed += [
+        f"  Assumed for {name}: lists: {each.definition['lists']}."
+        for name, each in picks.items()
+        if "lists" in each.definition
+    ]
     return [f"Wrote {path}{found}. Review its limits.", *assumed]
 
 

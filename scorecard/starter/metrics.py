@@ -11,8 +11,10 @@ from scorecard.common.arrays import Floats, to_numpy
 from scorecard.common.digests import BLANK
 from scorecard.common.errors import InputError
 from scorecard.config.settings import Definition
+from scorecard.metrics.kinds import MEANINGS, Value
 from scorecard.metrics.registry import KINDS
 from scorecard.metrics.rows import Rows
+from scorecard.reading import values
 
 _COSTS = re.compile(r"(.*_)?(cost|price|latency|duration|seconds|ms|usd|loss)(_.*)?")
 _HARMS = re.compile(r"(.*_)?(toxicity|hallucination|bias|harm|risk|error)(_.*)?")
@@ -20,6 +22,7 @@ _GRADES = re.compile(
     r"(.*_)?(score|rating|grade|reward|judge|quality|faithfulness|relevance|relevancy|helpfulness|"
     r"groundedness|coherence|correctness)(_.*)?"
 )
+_OPPOSITES = re.compile(r"(.*_)?(no|non|not|free|savings?|saved|reduction)(_.*)?")
 _NAMES_SOMETHING = re.compile(r".*_(id|model|version|index)")
 _WORDS_OF_FREE_TEXT = 4
 
@@ -74,6 +77,9 @@ def _of_answers(rows: Rows) -> dict[str, Pick]:
     if not rows.has("prediction"):
         return _for_scores(rows, "score") if is_binary and rows.has("score") else {}
 
+    if rows.has_lists("label") and (meaning := _meaning_of_lists(rows)):
+        why = f"assumed that a list means: {MEANINGS[meaning]}"
+        return {"accuracy": Pick({"kind": "accuracy", "lists": meaning.value}, why)}
     prediction = _numbers(rows, "prediction")
     if label is not None and prediction is not None and _is_continuous(rows, label, prediction):
         if is_binary:
@@ -90,6 +96,19 @@ def _of_answers(rows: Rows) -> dict[str, Pick]:
     ):
         return {"token_f1": Pick({"kind": "token_f1"}, "the labels are free text")}
     return accuracy | _for_imbalance(rows)
+
+
+def _meaning_of_lists(rows: Rows) -> Value | None:
+    """None where the labels are not all lists, or are plain sets."""
+    label, prediction = rows.members("label"), rows.members("prediction")
+    given = label.sizes > 0
+    if not given.any() or not label.is_list[given].all():
+        return None
+    if label.is_multi_hot()[given].all() and label.sizes[given].min() == label.sizes.max() > 1:
+        return Value.MULTI_HOT
+    if not prediction.is_list.any():
+        return Value.ANSWERS
+    return Value.SEQUENCE if (label.as_sets().sizes < label.sizes).any() else None
 
 
 def _for_scores(rows: Rows, role: str) -> dict[str, Pick]:
@@ -130,7 +149,10 @@ def _of_column(rows: Rows, key: str, name: str) -> Pick | None:
     if not (is_lower or _GRADES.fullmatch(key)) or _NAMES_SOMETHING.fullmatch(key):
         return None
     if (found := _numbers(rows, key)) is None:
+        if values.match(rows.text(key), r"^\s*-?[\d.]+\s*$").mean() > 0.5:
+            rows.numbers(key)  # raises, and names the row that is no number
         return None
+    is_lower = is_lower and not _OPPOSITES.fullmatch(key)
     definition = {"kind": "mean", "column": name, "better": "lower" if is_lower else "higher"}
     if is_cost:
         return Pick(definition, "", 0.1)
@@ -150,7 +172,10 @@ def _numbers(rows: Rows, role: str) -> Floats | None:
 def _is_continuous(rows: Rows, label: Floats, prediction: Floats) -> bool:
     """Whether the predictions come close to their labels, where answers would hit them."""
     hits = (rows.classes("label") == rows.classes("prediction")).mean()
-    many_values = len(np.unique(label)) > 20 and hits < 0.1
+    many_values = len(np.unique(label)) > 20 and hits < 0.3
+    if many_values and hits >= 0.1:  # wrong answers to sums land anywhere, and estimates land near
+        errors = np.abs(rows.numbers("prediction") - rows.numbers("label"))
+        many_values = np.median(errors[errors > 0]) < np.ptp(np.percentile(label, [25, 75])) / 20
     return bool(many_values or ((prediction != np.rint(prediction)).mean() > 0.5 and hits < 0.3))
 
 
