@@ -87,6 +87,8 @@ def stable_order(keys: Indices) -> Indices:
 def sum_by(group: Indices, values: Array | None, size: int | None = None) -> Floats:
     """Each group's sum, or with no values its count. With no size, the last group sets it."""
     sums = np.zeros(int(group.max(initial=-1)) + 1 if size is None else size)
+    if values is not None and values.dtype == np.bool_ and not values.any():
+        return sums
     # This is a third faster than `bincount`, which first looks for the lowest and highest group.
     np.add.at(sums, group, 1.0 if values is None else values.astype(np.float64, copy=False))
     return sums

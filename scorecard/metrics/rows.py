@@ -10,7 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scorecard.common import digests
-from scorecard.common.arrays import Digests, Floats, Indices, Mask, position_within, text_array
+from scorecard.common.arrays import (
+    Digests,
+    Floats,
+    Indices,
+    Mask,
+    position_within,
+    text_array,
+    to_arrow,
+    to_numpy,
+)
 from scorecard.common.errors import InputError, shorten
 from scorecard.metrics.kinds import Value
 from scorecard.metrics.lists import Lists, has_lists, members
@@ -129,7 +138,7 @@ class Rows:
         found = (
             view.class_lists("label").classes if self.has_lists("label") else view.classes("label")
         )
-        found = np.unique(found)
+        found = np.sort(to_numpy(to_arrow(found).unique()))  # faster than NumPy's
         return found[found != digests.BLANK]
 
     def in_labels(self, classes: Digests, also: Sequence[str]) -> Mask:
