@@ -5,12 +5,17 @@ import shlex
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 from runs import answers, cell, close, figures, numbers, value
 from sklearn import metrics as sk
 
 import scorecard
+from scorecard.metrics.lists import members
+from scorecard.reading.records import as_text
 
 AVERAGES = [
     {"kind": kind} | how
@@ -475,3 +480,20 @@ def test_init_says_what_it_took_a_list_and_a_name_to_mean(project):
     told = project.run("init", "run.csv").text
     assert "lists: multi_hot" in told and "non_toxicity: higher is better" in told
     assert project.run("score", "--format", "json").metric("d", "accuracy")["value"] == 0.5
+
+
+MEMBERS = st.integers(-5, 20) | st.booleans() | st.text("ab1 ,'\"\\[]\té", max_size=3)
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(MEMBERS, max_size=3), st.sampled_from([repr, json.dumps])), min_size=1
+    )
+)
+def test_a_list_has_the_members_that_were_written(written):
+    found = members(pa.array([write(each) for each, write in written]), decimal_comma=False)
+    expected = [(row, as_text(member)) for row, (each, _) in enumerate(written) for member in each]
+    assert found.is_list.all()
+    assert (
+        list(zip(found.row, found.texts.take(found.spelling).to_pylist(), strict=True)) == expected
+    )

@@ -17,11 +17,16 @@ from scorecard.common.arrays import (
     sum_by,
     text_array,
     text_buffers,
+    to_arrow,
+    to_numpy,
 )
 from scorecard.reading import values
 from scorecard.reading.records import as_text
 
 ONE, ZERO = digests.of_numbers(np.array([1.0, 0.0]))
+# Lists that can be split at their commas, which is far faster than parsing each one.
+_MEMBER = r"""(0|[1-9]\d*|'[^'",\\\pC]*'|"[^'",\\\pC]*")"""
+_PLAIN_LIST = rf"^\[{_MEMBER}(, ?{_MEMBER})*\]$"
 
 
 class Lists(NamedTuple):
@@ -72,21 +77,35 @@ class Lists(NamedTuple):
 
 
 def has_lists(column: pa.Array) -> bool:
-    """A quick look, which may say yes to text that merely has a bracket in it."""
-    return column.type == pa.string() and bool((text_buffers(column)[1] == ord("[")).any())
+    """Whether some value starts as a list does."""
+    if column.type != pa.string() or not (text_buffers(column)[1] == ord("[")).any():
+        return False
+    return bool(values.match(values.text(column), values.LIST).any())
 
 
 def members(column: pa.Array, decimal_comma: bool) -> Lists:
     spellings, code = values.distinct(column)
     values.refuse(values.cut_lists(spellings)[code], values.CUT_LIST)
-    lists = values.as_lists(spellings)
-    is_list = [each is not None for each in lists]
+    is_list, sizes, first, texts = _split(pc.utf8_trim_whitespace(spellings))
+    row, at = spans(first[code], sizes[code])
+    return Lists(is_list[code], row, values.classes(texts, decimal_comma)[at], at, texts)
+
+
+def _split(spellings: pa.Array) -> tuple[Mask, Indices, Indices, pa.Array]:
+    """Per spelling: whether it is a list, its size and where it starts among the members' texts."""
+    is_plain = values.match(spellings, _PLAIN_LIST)
+    plain = pc.split_pattern(pc.ascii_trim(spellings.filter(to_arrow(is_plain)), "[]"), ",")
+    plain_texts = pc.ascii_trim(pc.ascii_trim(plain.flatten(), " "), "'\"")
+
+    others = spellings.filter(to_arrow(~is_plain))
+    lists = values.as_lists(others)
     parsed = [
         [as_text(member) for member in found] if found is not None else [text] if text else []
-        for found, text in zip(lists, pc.utf8_trim_whitespace(spellings).to_pylist(), strict=True)
+        for found, text in zip(lists, others.to_pylist(), strict=True)
     ]
-    texts = text_array([member for each in parsed for member in each])
-    sizes = np.array(list(map(len, parsed)), np.intp)
-    row, at = spans((sizes.cumsum() - sizes)[code], sizes[code])
-    classes = values.classes(texts, decimal_comma)[at]
-    return Lists(np.array(is_list, np.bool_)[code], row, classes, at, texts)
+    is_list = is_plain.copy()
+    is_list[~is_plain] = [each is not None for each in lists]
+    sizes = np.append(to_numpy(pc.list_value_length(plain)), list(map(len, parsed))).astype(np.intp)
+    place = np.argsort(~is_plain, kind="stable").argsort()  # the plain ones came first
+    texts = pa.concat_arrays([plain_texts, text_array([text for each in parsed for text in each])])
+    return is_list, sizes[place], (sizes.cumsum() - sizes)[place], texts

@@ -74,7 +74,9 @@ def words_of(texts: pa.Array) -> Words:
 
 def _without_punctuation(words: pa.Array) -> pa.Array:
     stripped = pc.replace_substring_regex(words, r"[\pP[:punct:]]", "")
-    numeric = values.match(words, r"[\pP[:punct:]−][$€£]?\d")
+    is_plain = values.match(words, r"^-?\d+\.\d*[1-9]$|^-\d+$")
+    stripped = pc.if_else(to_arrow(is_plain), words, stripped)
+    numeric = values.match(words, r"[-.−][$€£]?\d|\d[\pP[:punct:]]\d") & ~is_plain
     if not numeric.any():
         return stripped
     numbers = text_array(list(map(_as_a_number, words.filter(to_arrow(numeric)).to_pylist())))

@@ -33,6 +33,7 @@ _GROUPED_BY_POINTS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"
 _GAP = "[ \u00a0\u2009\u202f'\u2019]"
 _GROUPED_BY_GAPS = rf"^[+-]?[1-9]\d{{0,2}}({_GAP}\d{{3}})+([.,]\d+)?$"
 _LONG_INTEGER = r"^[+-]?0*[1-9]\d{15,}(\.0*)?$"
+_JSON_ONLY = re.compile(r'["\\]|true|false|null')
 LIST = r"^\s*(array\()?\["  # how one starts
 CUT_LIST = 'is a list that NumPy cut short with "...". Call .tolist() on arrays before saving them'
 _ABSENT = dict.fromkeys(["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"], np.nan)
@@ -254,7 +255,9 @@ def parse_nested(content: str) -> Any:
     """A list or object, as JSON or as Python or NumPy prints it. None if it is not, or is cut."""
     try:
         try:
-            return json.loads(content)
+            # Where the two languages agree, swapping quotes spares Python's much slower parser.
+            swappable = not _JSON_ONLY.search(content)
+            return json.loads(content.replace("'", '"') if swappable else content)
         except ValueError:
             if re.match(printed.LIKE_NUMPY, content):  # Python would join ['a' 'b'] into one string
                 return json.loads(printed.as_json(content) or "null")
@@ -268,7 +271,10 @@ def _canonical_list(content: str) -> str:
     parsed = parse_nested(content)
     if not isinstance(parsed, list):
         return content
-    return json.dumps(sorted({re.sub(r"^(-?\d+)\.0$", r"\1", str(m).strip()) for m in parsed}))
+    members = set(map(str.strip, map(str, parsed)))
+    if any(member.endswith(".0") for member in members):
+        members = {re.sub(r"^(-?\d+)\.0$", r"\1", member) for member in members}
+    return json.dumps(sorted(members))
 
 
 def _plain_numbers(strings: pa.Array) -> Floats:
