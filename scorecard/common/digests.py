@@ -11,7 +11,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scorecard.common.arrays import Array, Digests, text_array, text_buffers
+from scorecard.common.arrays import (
+    Array,
+    Digests,
+    Indices,
+    position_within,
+    text_array,
+    text_buffers,
+)
 
 BLANK = np.uint64(0)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -72,3 +79,11 @@ def sha256(content: bytes) -> str:
 
 def of_json(value: Any) -> str:
     return sha256(json.dumps(value, sort_keys=True).encode())
+
+
+def of_members(members: Digests, row: Indices, rows: int, ordered: bool) -> Digests:
+    """Per row: equal for equal members, and 0 with none. `row` is sorted, and has each one's row."""
+    place = position_within(row) if ordered else np.zeros(len(row), np.intp)
+    found = np.zeros(rows, np.uint64)
+    np.add.at(found, row, mix(members ^ mix(place)))
+    return found

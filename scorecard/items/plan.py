@@ -18,7 +18,7 @@ from scorecard.metrics import forms
 from scorecard.metrics.forms import Formula, Terms
 from scorecard.metrics.kinds import CLASSES, Value, meanings
 from scorecard.metrics.registry import ROLES, Better, Kind
-from scorecard.metrics.rows import MissingColumnError, Rows, class_of
+from scorecard.metrics.rows import MissingColumnError, Rows, classes_of
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
 
@@ -111,7 +111,7 @@ def wanted_rows(settings: Definition, rows: Rows) -> Mask:
                 numbers < values.get("below", np.inf)
             )
         else:
-            wanted &= np.isin(rows.classes(column), [class_of(name) for name in as_list(values)])
+            wanted &= np.isin(rows.classes(column), classes_of(as_list(values)))
     return wanted
 
 

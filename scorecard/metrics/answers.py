@@ -11,7 +11,7 @@ from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted, 
 from scorecard.metrics.kinds import WHOLE_ANSWERS, Value
 from scorecard.metrics.matching import Pairs, accepted
 from scorecard.metrics.registry import Column, Within, metric
-from scorecard.metrics.rows import Rows, class_of
+from scorecard.metrics.rows import Rows, classes_of
 from scorecard.reading import values
 
 # Not every phrase that ends in "error": a judge may answer "no error" or "factual error".
@@ -109,12 +109,11 @@ def whole(rows: Rows, role: str) -> Digests:
 
 def non_answers(rows: Rows, role: str, classes: list[str] | None) -> Mask:
     """Values outside `classes`; or without them, those that read like a program's complaint."""
-    if classes is None:
-        spellings, code = rows.convert(role, values.distinct)
-        found = values.match(spellings, _ERROR_TEXT)[code]
-    else:
-        found = ~np.isin(rows.classes(role), np.array([BLANK, *map(class_of, classes)], np.uint64))
-    return found
+    if classes is not None:
+        found = rows.classes(role)
+        return (found != BLANK) & ~np.isin(found, classes_of(classes))
+    spellings, code = rows.convert(role, values.distinct)
+    return values.match(spellings, _ERROR_TEXT)[code]
 
 
 def _equals_label(rows: Rows, role: str, equivalent: Pairs | None) -> Mask:

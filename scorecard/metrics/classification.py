@@ -15,7 +15,7 @@ from scorecard.metrics.forms import STRAY, Formula, Terms, Totals, mean, share, 
 from scorecard.metrics.kinds import CLASSES, NUMBERS, ONE_CLASS, Value
 from scorecard.metrics.matching import Pairs
 from scorecard.metrics.registry import Positive, metric, variant
-from scorecard.metrics.rows import Rows, class_of
+from scorecard.metrics.rows import Rows, classes_of
 
 # A score's numerator and denominator, from tp, fp and fn.
 Fraction = Callable[[Totals], tuple[Floats, Floats]]
@@ -60,7 +60,7 @@ def fbeta(
         )
 
     named = [positive or "1"] if average == "binary" else classes or []
-    counted = np.unique(np.array([class_of(name) for name in named], np.uint64))
+    counted = np.unique(classes_of(named))
     found = confusion.matched(rows, equivalent)
     if average == "micro" and not named:  # every false alarm counts, whatever its class
         rows.notice_rescored(found.extra_row[found.extra == BLANK])

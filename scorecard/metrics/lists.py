@@ -70,10 +70,8 @@ class Lists(NamedTuple):
 
     def digest(self, ordered: bool) -> Digests:
         """Per row: equal for equal members, and 0 where blank."""
-        place = position_within(self.row) if ordered else np.zeros(len(self.row), np.intp)
-        found = (self.is_list & (self.sizes == 0)).astype(np.uint64)
-        np.add.at(found, self.row, digests.mix(self.classes ^ digests.mix(place)))
-        return found
+        is_empty = self.is_list & (self.sizes == 0)
+        return digests.of_members(self.classes, self.row, len(self.is_list), ordered) + is_empty
 
 
 def has_lists(column: pa.Array) -> bool:

@@ -10,7 +10,7 @@ from scorecard.metrics.answers import non_answers, where_labelled
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError
 from scorecard.metrics.kinds import NUMBERS, Value
 from scorecard.metrics.registry import Column, Proportion, metric
-from scorecard.metrics.rows import Rows, class_of
+from scorecard.metrics.rows import Rows, class_of, classes_of
 from scorecard.reading import values
 
 _TRUTHS = (("true", "yes"), ("false", "no"))
@@ -38,9 +38,9 @@ def rate(
         rows.refuse(
             column, rows.members(column).is_list, "is a list, and rate counts single values"
         )
-    wanted = np.array(list(map(class_of, names)), np.uint64)
+    wanted = classes_of(names)
     counted = np.isin(found, wanted)
-    for alike in (np.array(list(map(class_of, each)), np.uint64) for each in _TRUTHS):
+    for alike in map(classes_of, _TRUTHS):
         if np.isin(wanted, alike).any():
             rows.notice_rescored(np.isin(found, alike) & ~counted)
             counted |= np.isin(found, alike)

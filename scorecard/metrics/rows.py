@@ -1,6 +1,6 @@
 """What a metric reads: a batch of rows, a column at a time."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
@@ -15,7 +15,6 @@ from scorecard.common.arrays import (
     Floats,
     Indices,
     Mask,
-    position_within,
     text_array,
     to_arrow,
     to_numpy,
@@ -34,6 +33,10 @@ T = TypeVar("T")
 def class_of(name: str) -> np.uint64:
     """The digest that `Rows.classes` gives to a class with this name."""
     return values.classes(text_array([str(name)]))[0]
+
+
+def classes_of(names: Iterable[str]) -> Digests:
+    return np.array([class_of(name) for name in names], np.uint64)
 
 
 def _no_classes() -> Digests:
@@ -143,7 +146,7 @@ class Rows:
 
     def in_labels(self, classes: Digests, also: Sequence[str]) -> Mask:
         """Whether each class is that of some label in the run, or is named in `also`."""
-        known = np.union1d(self.known, np.array([class_of(name) for name in also], np.uint64))
+        known = np.union1d(self.known, classes_of(also))
         found = np.append(known, digests.BLANK)[known.searchsorted(classes)] == classes
         found &= classes != digests.BLANK
         self.asked_classes, self.doubted = True, np.union1d(self.doubted, classes[~found])
@@ -187,13 +190,10 @@ class Rows:
     def points(self, role: str) -> tuple[Floats, Indices, Indices]:
         """All rows' numbers end to end; and per row, how many numbers and how many inner lists."""
         numbers, sizes, inner = self.convert(role, lists.flattened)
-        row, ordered = np.repeat(np.arange(len(self)), sizes), np.zeros(len(self), np.uint64)
-        np.add.at(
-            ordered,
-            row,
-            digests.mix(digests.of_numbers(numbers) ^ digests.mix(position_within(row))),
+        row = np.repeat(np.arange(len(self)), sizes)
+        self._handed_out(
+            role, digests.of_members(digests.of_numbers(numbers), row, len(self), ordered=True)
         )
-        self._handed_out(role, ordered)
         return numbers, sizes, inner
 
     def convert(self, role: str, conversion: Callable[[pa.Array], T]) -> T:

@@ -13,7 +13,6 @@ from scorecard.common import digests
 from scorecard.common.arrays import (
     Digests,
     Indices,
-    position_within,
     text_array,
     to_arrow,
     to_numpy,
@@ -30,9 +29,8 @@ _OF_A_NUMBER = re.compile(
     r"(?<![\w-])-(?=[$€£]?\.?\d)|(?<![\w.])\.(?=\d)|(?<=\d)[^\w\s]-?(?=\d)|(?<=\de)-(?=\d)"
 )
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_NO_DECIMALS = re.compile(
-    r"(?<=\d)\.0+(?=\W*$)"
-)  # pandas writes 1.0 for 1 in a column with a blank
+# pandas writes 1.0 for 1 in a column with a blank.
+_NO_DECIMALS = re.compile(r"(?<=\d)\.0+(?=\W*$)")
 
 
 class Words(NamedTuple):
@@ -43,10 +41,7 @@ class Words(NamedTuple):
 
     def digest(self, ordered: bool) -> Digests:
         """Per row: equal for equal words."""
-        place = position_within(self.row) if ordered else np.zeros(len(self.row), np.intp)
-        found = np.zeros(self.rows, np.uint64)
-        np.add.at(found, self.row, digests.mix(self.word + digests.mix(place)))
-        return found
+        return digests.of_members(self.word, self.row, self.rows, ordered)
 
 
 def words_of(texts: pa.Array) -> Words:
