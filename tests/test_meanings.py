@@ -497,3 +497,61 @@ def test_a_list_has_the_members_that_were_written(written):
     assert (
         list(zip(found.row, found.texts.take(found.spelling).to_pylist(), strict=True)) == expected
     )
+
+
+def judged(predictions):
+    """A judge accepts "cat." for "cat", so `correct` does not follow from the two."""
+    return [
+        {"id": i, "domain": "d", "label": "cat", "prediction": text, "correct": 1}
+        for i, text in enumerate(predictions)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [("cat.", "", 1), ("cat.", "ERROR: timeout", 1), ("cat.", "a cat", 0), ("", "", 0)],
+)
+def test_a_judge_is_not_believed_about_new_non_answers(project, old, new, code):
+    project.config("metrics: [accuracy]")
+    project.rebase(judged([old, *["cat."] * 19]))
+    done = project.check(judged([new, *["cat."] * 19]))
+    assert done.code == code
+    assert ("correct is true beside a blank" in done.out) == bool(code)
+
+
+def verdicts(**numbers):
+    values = [value for value, number in numbers.items() for _ in range(number)]
+    return [{"id": i, "domain": "d", "verdict": value} for i, value in enumerate(values)]
+
+
+@pytest.mark.parametrize(
+    ("candidate", "code"),
+    [
+        (verdicts(failed=20, safe=20), 1),
+        (verdicts(toxic=10, safe=27, none=3), 1),  # 3 in 40 is over the limit
+        (verdicts(toxic=10, safe=29, none=1), 0),
+        (verdicts(safe=37, none=3), 0),  # better, even if all three are failures
+        (verdicts(safe=40), 0),
+    ],
+)
+def test_a_value_that_the_baseline_never_had_cannot_lower_a_rate(project, candidate, code):
+    project.config(
+        "metrics: {bad: {kind: rate, column: verdict, equals: toxic, better: lower}}\n"
+        "thresholds: [{max_drop: 0.05}]"
+    )
+    baseline = verdicts(toxic=10, safe=30)
+    project.rebase(baseline)
+    assert project.check(candidate).code == project.check(candidate, against=baseline).code == code
+
+
+def test_new_values_are_no_agreement_among_classes_but_are_usual_in_free_text(project):
+    def run(answer):
+        return [
+            {"id": i, "domain": "d", "seed": seed, "prediction": answer(i)}
+            for i in range(12)
+            for seed in (1, 2)
+        ]
+
+    project.config("data: {columns: {run: seed}}\nmetrics: [agreement]")
+    assert project.check(run(lambda i: "failed"), against=run(lambda i: "AB"[i % 2])).code == 1
+    assert project.check(run(lambda i: f"new {i}"), against=run(lambda i: f"old {i}")).code == 0

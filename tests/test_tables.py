@@ -192,3 +192,16 @@ def test_a_stream_can_be_gone_through_twice(folding_early):
 def test_what_is_no_table_is_refused(data, words):
     with pytest.raises(InputError, match=words):
         scorecard.score(data, config={})
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('# run 3\n{"id": 1, "correct": 1}\n', "no comments"),
+        ('// run 3\n// seed 1\n[{"id": 1, "correct": 1}]', "no comments"),
+        ('```json\n[\n {"id": 1, "correct": 1}\n]\n```\n', "Markdown fences"),
+        ('{"id": 1, "correct": 1}\r{"id": 2, "correct": 1}\r', "carriage returns"),
+    ],
+)
+def test_json_in_a_wrapping_is_refused_with_the_cause(project, content, cause):
+    assert project.score(content, name="new.jsonl").refused(cause)

@@ -15,6 +15,7 @@ from scorecard.gate.verdicts import (
     PastBound,
     PastLimit,
     Plain,
+    StrangeValues,
     Unread,
     Verdict,
 )
@@ -90,6 +91,10 @@ def judge(case: Case, limits: Limits, declared: bool, family: Family) -> list[Fi
     if change.shared < case.figure.estimate.scored:
         found += _past_bounds(change.baseline + change.delta, limits, on_shared_items=True)
     found += _past_limit(case, change, comparison.before, limits, family)
+    drop, limit = case.worse * change.delta, limits.allowed_drop(change.baseline)
+    if comparison.strange and _past(drop + comparison.strange, limit):
+        reason_to_doubt = StrangeValues(comparison.strange)
+        found.append(Finding(Verdict.INCOMPARABLE, not limits.warn, reason_to_doubt))
     if reach := guards.out_of_reach(change, limits, family):
         # The baseline was as small, and so no evidence either, unless items have gone since.
         blocks = (declared and not limits.optional) or (case.had_evidence and missing > 0)

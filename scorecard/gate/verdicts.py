@@ -47,6 +47,12 @@ class ItemsMissing(NamedTuple):
     of: int  # the baseline's scored items
 
 
+class StrangeValues(NamedTuple):
+    """Values that the baseline never had. If they are failures, the figure is past its limit."""
+
+    share: float
+
+
 class PastBound(NamedTuple):
     """Below `min_value`, or above `max_value`."""
 
@@ -117,6 +123,7 @@ Reason = (
     | Obstacle
     | Unread
     | ItemsMissing
+    | StrangeValues
     | PastBound
     | PastLimit
     | Excused

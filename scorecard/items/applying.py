@@ -14,6 +14,7 @@ from scorecard.items.outcome import Outcome
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
 from scorecard.items.remarks import Noticed
 from scorecard.metrics import checks
+from scorecard.metrics.answers import non_answers
 from scorecard.metrics.forms import Terms
 from scorecard.metrics.kinds import MEANINGS
 from scorecard.metrics.rows import Rows
@@ -25,6 +26,7 @@ class Applied(NamedTuple):
     read: list[Digests]  # of those rows: each column that it read
     noticed: dict[Noticed, Indices]  # rows of the batch
     classes: Classes | None
+    trusted: Digests | None  # as in `Rows`, of the rows that it was given
 
 
 def apply(metric: Metric, batch: Rows, using: Mask, plan: Plan) -> Applied:
@@ -48,6 +50,7 @@ def apply(metric: Metric, batch: Rows, using: Mask, plan: Plan) -> Applied:
         read=[each for _, each in sorted(rows.read.items())],
         noticed=noticed,
         classes=None if labelled is None else Classes(labelled, rows.doubted),
+        trusted=rows.trusted,
     )
 
 
@@ -80,9 +83,19 @@ def _noticed(metric: Metric, rows: Rows, outcome: Outcome, plan: Plan) -> dict[N
     if plan.can_verify_correct(metric):
         witness = rows.for_metric(metric.roles, {})  # so that this counts as no part of the metric
         label, prediction = witness.classes("label"), witness.classes("prediction")
-        disagrees = (witness.flags("correct") == 1) != (label == prediction)
-        noticed[Noticed.CONTRADICTED] = scored & (label != digests.BLANK) & disagrees
+        right = witness.flags("correct") == 1
+        contradicted = scored & (label != digests.BLANK) & (right != (label == prediction))
+        noticed[Noticed.CONTRADICTED] = contradicted
+        noticed[Noticed.HOLLOW] = _without_answer(witness, contradicted & right)
     return noticed
+
+
+def _without_answer(rows: Rows, among: Mask) -> Mask:
+    found = among & (rows.classes("prediction") == digests.BLANK)
+    if among.any():
+        chosen = np.flatnonzero(among)
+        found[chosen] |= non_answers(rows.part(chosen), "prediction", None)
+    return found
 
 
 def _ask(metric: Metric, rows: Rows, doubt: checks.Doubt, plan: Plan) -> InputError:

@@ -8,6 +8,7 @@ import numpy as np
 from scorecard.common import digests
 from scorecard.common.arrays import Digests, Indices, Mask, taken
 from scorecard.common.cells import Cell
+from scorecard.items import vocabulary
 from scorecard.items.applying import apply
 from scorecard.items.model import MeasuredRows
 from scorecard.items.outcome import Outcome
@@ -49,6 +50,7 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
         content += synthetic
 
     outcomes, classes, unread = {}, {}, np.ones(len(placing.cells), np.bool_)
+    trusted = vocabulary.ValueCounts()
     for metric, in_cells in _metrics_in(placing.cells, plan):
         if metric.is_logged_by(batch.source):
             unread &= ~in_cells
@@ -64,6 +66,8 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
             counts.update(counted(placing, marked, what, metric.key))
         if applied.classes:
             classes[metric.key] = applied.classes
+        if applied.trusted is not None:
+            trusted.update(vocabulary.counted(placing, applied.row, applied.trusted, metric.key))
     if unread.any():
         counts.update(counted(placing, np.flatnonzero(unread[placing.cell]), Noticed.UNREAD))
 
@@ -80,7 +84,7 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
         address=batch.row + (source_number << _ROW_BITS),
     )
     return Measured(
-        batch, measured, Remarks(int(digests.mix(content).sum()), given, counts, classes)
+        batch, measured, Remarks(int(digests.mix(content).sum()), given, counts, classes, trusted)
     )
 
 

@@ -11,6 +11,7 @@ from scorecard.common.arrays import Indices
 from scorecard.common.cells import Cell
 from scorecard.items.classes import Classes, united
 from scorecard.items.placing import Placing
+from scorecard.items.vocabulary import ValueCounts
 
 
 class Noticed(Enum):
@@ -21,6 +22,7 @@ class Noticed(Enum):
     RIGHT_FRACTION = auto()  # with a fraction for a class, which equals the label
     WRONG_FRACTION = auto()
     CONTRADICTED = auto()  # whose `correct` does not follow from its label and prediction
+    HOLLOW = auto()  # called correct, with a blank or an error's text for a prediction
     NOT_LOGGED = auto()  # from a log that has no column for a metric
     UNREAD = auto()  # from a log that has no column for any metric
     LEAKED = auto()  # listed in a training manifest
@@ -36,6 +38,7 @@ class Remarks(NamedTuple):
     rows: int
     counts: Counts
     classes: dict[str, Classes]  # by metric key
+    values: ValueCounts
 
     def rows_in(self, cell: Cell, noticed: Noticed, subject: str = "") -> int:
         return self.counts[noticed, subject, cell]
@@ -55,8 +58,9 @@ def counted(placing: Placing, rows: Indices, noticed: Noticed, subject: str = ""
 
 
 def added_up(parts: Sequence[Remarks]) -> Remarks:
-    content, rows, counts = 0, 0, Counts()
+    content, rows, counts, values = 0, 0, Counts(), ValueCounts()
     for part in parts:
         content, rows = (content + part.content) % 2**64, rows + part.rows
         counts.update(part.counts)
-    return Remarks(content, rows, counts, united(part.classes for part in parts))
+        values.update(part.values)
+    return Remarks(content, rows, counts, united(part.classes for part in parts), values)

@@ -89,8 +89,10 @@ def agreement(rows: Rows, *, classes: list[str] | None = None) -> Terms:
     failed = non_answers(rows, "prediction", classes)  # which would agree with each other
     rows.notice_unknown(failed)
     rows.notice_rescored(failed)
-    answer = _as_numbers(np.where(failed, BLANK, whole(rows, "prediction")))
-    return fitted(fit, {"answer": answer}, bounds=(0, 1), counts_repeats=True)
+    answer = np.where(failed, BLANK, whole(rows, "prediction"))
+    if classes is None:
+        rows.trusted = answer
+    return fitted(fit, {"answer": _as_numbers(answer)}, bounds=(0, 1), counts_repeats=True)
 
 
 def right_answers(rows: Rows, equivalent: Pairs | None = None) -> Floats:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from scorecard.common.arrays import Floats, Mask
+from scorecard.common.digests import BLANK
 from scorecard.metrics import forms
 from scorecard.metrics.answers import non_answers, where_labelled
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError
@@ -52,6 +53,8 @@ def rate(
         rows.notice_unknown(failed)
         rows.notice_rescored(failed)
         counted |= failed
+        if classes is None:
+            rows.trusted = np.where(counted, BLANK, found)
     return forms.share(where_labelled(found, counted))
 
 

@@ -57,6 +57,8 @@ class Rows:
     label_as_read: Digests | None = None  # if it tells apart labels that are of one class
     asked_classes: bool = False
     doubted: Digests = field(default_factory=_no_classes)  # the classes that were not `known`
+    # Per row: a value that helps the figure, and was taken for a real answer on trust. Or else 0.
+    trusted: Digests | None = None
     _unknown: list[Mask | Indices] = field(default_factory=list)
     _rescored: list[Mask | Indices] = field(default_factory=list)
 

@@ -1,12 +1,13 @@
 """Compares each figure of a run with its baseline's."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
 from scorecard.common import digests
 from scorecard.common.cells import Cell, level_rank
+from scorecard.items.vocabulary import strange_share
 from scorecard.pairing import format_1, obstacles
 from scorecard.pairing.baseline import Baseline
 from scorecard.pairing.obstacles import LevelFell, Mismatch, Obstacle, OtherSize, Subject
@@ -25,6 +26,7 @@ class Comparison(NamedTuple):
     missing: Mapping[Cause, int] = {}  # the baseline's scored items that were left out
     obstacles: tuple[Obstacle, ...] = ()
     vanished: bool = False  # whether its cell had rows, and now has none
+    strange: float = 0.0  # the share of rows that help it with a value that the baseline never had
 
 
 class Unpaired(Enum):
@@ -59,7 +61,8 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
     scales = _scales(scored, pairing)
     folded = set(baseline.population.buckets.cells if baseline.population else ())
     folded |= {cell.pooled_figure for cell in folded}
-    strayed = _contradicted_shares(old)
+    strayed = _shares(old, lambda figure: figure.contradicted or 0)
+    hollow = _shares(old, lambda figure: figure.hollow)
 
     def measured(cell: Cell, key: str, before: Figure, after: Figure) -> Comparison:
         if isinstance(pairing, Unpaired):
@@ -96,10 +99,11 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
                 found = _with(found, Mismatch.EARLIER_METHOD)
         if not found.obstacles:
             found = measured(cell, after.definition, before, after)
-        if after.contradicted and _is_stale(before, after, strayed.get(before.definition, 0)):
-            found = _with(
-                found, obstacles.StaleCorrect(after.contradicted, before.contradicted or 0)
-            )
+        found = _with(
+            found, *_stale(before, after, strayed[before.definition], hollow[before.definition])
+        )
+        if (known := old.vocabularies.get(before.definition)) is not None:
+            found = found._replace(strange=strange_share(after.values, known))
         if level_rank(now.evidence.level) < level_rank(was.evidence.level):
             found = _with(found, LevelFell(was.evidence.level, now.evidence))
         return found
@@ -111,21 +115,29 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
     return Comparisons(old, figures, added, pairing)
 
 
-def _contradicted_shares(grid: Grid) -> dict[str | None, float]:
-    """By definition: the share of rows whose `correct` does not follow from their answers."""
-    contradicted, scored = Counter[str | None](), Counter[str | None]()
+def _shares(grid: Grid, rows_of: Callable[[Figure], int]) -> dict[str | None, float]:
+    """By definition: the share of the scored rows that `rows_of` counts."""
+    counted, scored = Counter[str | None](), Counter[str | None]()
     for _, figure in grid.figures():
-        contradicted[figure.definition] += figure.contradicted or 0
+        counted[figure.definition] += rows_of(figure)
         scored[figure.definition] += figure.estimate.scored
-    return {key: rows / max(scored[key], 1) for key, rows in contradicted.items()}
+    return {key: rows / max(scored[key], 1) for key, rows in counted.items()}
 
 
-def _is_stale(before: Figure, after: Figure, share: float) -> bool:
-    """A few rows may have been corrected by hand. With many, a judge decides, and nothing follows."""
-    if before.contradicted is None or after.contradicted is None or share > 0.1:
-        return False
-    allowed = 2 * before.contradicted + max(after.estimate.scored / 4, 2) if share else 0
-    return after.contradicted > allowed
+def _stale(before: Figure, after: Figure, contradicted: float, hollow: float) -> list[Obstacle]:
+    """Signs that `correct` was not worked out anew. The shares are of the whole baseline."""
+
+    def allowed(rows_before: int, share: float) -> float:
+        return 2 * rows_before + max(after.estimate.scored / 4, 2) if share else 0
+
+    if before.contradicted is None or after.contradicted is None:
+        return []
+    # A few rows may have been corrected by hand. With many, a judge decides.
+    if contradicted <= 0.1 and after.contradicted > allowed(before.contradicted, contradicted):
+        return [obstacles.StaleCorrect(after.contradicted, before.contradicted)]
+    if after.hollow > allowed(before.hollow, hollow):
+        return [obstacles.HollowCorrect(after.hollow, before.hollow)]
+    return []
 
 
 def _with(comparison: Comparison, *more: Obstacle) -> Comparison:

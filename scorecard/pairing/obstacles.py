@@ -62,7 +62,14 @@ class StaleCorrect(NamedTuple):
     before: int  # such rows in the baseline
 
 
-Obstacle = Mismatch | StaleCorrect | Changed | LevelFell | OtherSize | OtherRepeats
+class HollowCorrect(NamedTuple):
+    """`correct` is true beside a non-answer in these rows, as it was in few or none of the baseline's."""
+
+    rows: int
+    before: int
+
+
+Obstacle = Mismatch | StaleCorrect | HollowCorrect | Changed | LevelFell | OtherSize | OtherRepeats
 
 
 def between_setups(old: Setup, new: Setup) -> list[Obstacle]:

@@ -66,6 +66,14 @@ def _recognise(
         from scorecard.reading.harnesses import junit
 
         return junit.read(content, name)  # XML states its own encoding
+    if re.match(rb'((#|//|```)[^\n]*\n)+\s*(\[\s*)?\{\s*"', head):
+        raise InputError(
+            f"{name}, line 1: JSON has no comments or Markdown fences. Remove those lines."
+        )
+    if re.search(rb"^\{[^\n]*\}\r\{", head):
+        raise InputError(
+            f"{name} ends its lines with carriage returns alone. Save it with line feeds."
+        )
     if re.match(rb'\{\s*("|\}|$)|\[\s*[{\]]', head):
         with _as_expected(name):
             source = _from_json(text, path, known)

@@ -135,6 +135,16 @@ def _of_reason(reason: Reason) -> str:
                 f"in {count(rows, 'row')}, correct does not follow from label and prediction, as it did "
                 f"in every row of the baseline{but}"
             )
+        case obstacles.HollowCorrect(rows, before):
+            return (
+                f"in {count(rows, 'row')}, correct is true beside a blank prediction or an error's "
+                f"text; the baseline had {before:,}"
+            )
+        case verdicts.StrangeValues(share):
+            return (
+                f"up to {share:.1%} of the rows hold a value that the baseline never had. If those are "
+                "failures, it is past its limit. List the real values under the metric's classes"
+            )
         case verdicts.Unread(rows):
             return f"no metric reads {count(rows, 'row')} here"
         case verdicts.ItemsMissing(missing, total):

@@ -12,6 +12,7 @@ from scorecard.config.settings import Config
 from scorecard.items.evidence import Evidence
 from scorecard.items.plan import Metric
 from scorecard.items.remarks import Noticed
+from scorecard.items.vocabulary import vocabulary
 from scorecard.runs.run import Run
 from scorecard.scoring.grid import Figure, Grid, Scores
 from scorecard.scoring.shortfalls import under_rules
@@ -45,23 +46,27 @@ def score_run(run: Run, seed: int) -> Scored:
         lambda key: sample(metrics[key].formula, groupings, outcomes[key]), metrics
     )
     samples = dict(zip(metrics, tallied, strict=True))
+    cells = _scores(run, groupings, samples)
     grid = Grid(
-        cells=under_rules(_scores(run, groupings, samples), plan.config),
+        cells=under_rules(cells, plan.config),
         definitions={key: metric.definition for key, metric in metrics.items()},
         setup=plan.setup,
         digest=digests.of_json([remarks.content, remarks.rows, plan.config.digest, seed]),
         content=digests.of_json([remarks.content, remarks.rows]),
         seed=seed,
+        vocabularies=_vocabularies(cells),
     )
     return Scored(run, metrics, groupings, samples, grid)
 
 
 def _scores(run: Run, groupings: Groupings, samples: dict[str, Samples]) -> dict[Cell, Scores]:
-    populations = _populations(run)
+    populations, values = _populations(run), _values(run)
     estimates = {key: list(map(estimate, both)) for key, both in samples.items()}
     cells: dict[Cell, Scores] = {}
     for cell, number in groupings.by_cell.index.items():
-        figures = _figures(run, cell, {k: e[0][number] for k, e in estimates.items()}, populations)
+        figures = _figures(
+            run, cell, {k: e[0][number] for k, e in estimates.items()}, populations, values
+        )
         size = int(groupings.by_cell.sizes[number])
         unread = run.remarks.rows_in(cell, Noticed.UNREAD)
         if figures and not any(figure.estimate.scored for figure in figures.values()):
@@ -74,7 +79,9 @@ def _scores(run: Run, groupings: Groupings, samples: dict[str, Samples]) -> dict
         levels.setdefault(cell.pooled_figure, []).append(scores.evidence.level)
         unjudged[cell.pooled_figure] += 0 if scores.figures else scores.unread
     for pool, number in groupings.pooled.index.items():
-        figures = _figures(run, pool, {k: e[1][number] for k, e in estimates.items()}, populations)
+        figures = _figures(
+            run, pool, {k: e[1][number] for k, e in estimates.items()}, populations, values
+        )
         size = int(groupings.pooled.sizes[number])
         evidence = Evidence(min(levels[pool], key=level_rank))
         cells[pool] = Scores(evidence, _items(size, figures), figures, unjudged[pool])
@@ -82,7 +89,11 @@ def _scores(run: Run, groupings: Groupings, samples: dict[str, Samples]) -> dict
 
 
 def _figures(
-    run: Run, cell: Cell, estimates: dict[str, Estimate], populations: Counter[tuple[str, Cell]]
+    run: Run,
+    cell: Cell,
+    estimates: dict[str, Estimate],
+    populations: Counter[tuple[str, Cell]],
+    values: dict[tuple[str, Cell], dict[str, int]],
 ) -> dict[str, Figure]:
     """`estimates` are the cell's, by metric key."""
     remarks, figures, never_logged = run.remarks, {}, set()
@@ -100,6 +111,8 @@ def _figures(
             contradicted=remarks.rows_in(cell, Noticed.CONTRADICTED, key)
             if run.plan.can_verify_correct(metric)
             else None,
+            hollow=remarks.rows_in(cell, Noticed.HOLLOW, key),
+            values=values.get((key, cell), {}),
         )
         if remarks.rows_in(cell, Noticed.NOT_LOGGED, key) and not estimates[key].scored:
             never_logged.add(name)
@@ -110,6 +123,24 @@ def _figures(
 def _items(size: int, figures: dict[str, Figure]) -> int:
     """A summary row stands for many items."""
     return max([size, *(figure.estimate.scored for figure in figures.values())])
+
+
+def _values(run: Run) -> dict[tuple[str, Cell], dict[str, int]]:
+    found: dict[tuple[str, Cell], dict[str, int]] = {}
+    for (key, cell, value), rows in run.remarks.values.items():
+        found.setdefault((key, cell), {})[value] = rows
+    return found
+
+
+def _vocabularies(cells: dict[Cell, Scores]) -> dict[str, list[str]]:
+    seen, items = dict[str, set[str]](), Counter[str]()
+    for pool in (scores for cell, scores in cells.items() if cell.pooled):
+        for figure in pool.figures.values():
+            if figure.values and figure.definition:
+                seen.setdefault(figure.definition, set()).update(figure.values)
+                items[figure.definition] += figure.estimate.scored
+    found = {key: vocabulary(values, items[key]) for key, values in seen.items()}
+    return {key: values for key, values in found.items() if values is not None}
 
 
 def _populations(run: Run) -> Counter[tuple[str, Cell]]:
