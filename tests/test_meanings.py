@@ -555,3 +555,73 @@ def test_new_values_are_no_agreement_among_classes_but_are_usual_in_free_text(pr
     project.config("data: {columns: {run: seed}}\nmetrics: [agreement]")
     assert project.check(run(lambda i: "failed"), against=run(lambda i: "AB"[i % 2])).code == 1
     assert project.check(run(lambda i: f"new {i}"), against=run(lambda i: f"old {i}")).code == 0
+
+
+@pytest.mark.parametrize("failure", ["None", "unknown", "-1"])
+def test_one_failure_in_the_baseline_does_not_excuse_an_outage(project, failure):
+    project.config("metrics: {bad: {kind: rate, column: verdict, equals: toxic, better: lower}}")
+    baseline = verdicts(toxic=10, safe=89, **{failure: 1})
+    project.rebase(baseline)
+    assert project.check(baseline).code == 0
+    assert project.check(verdicts(toxic=10, safe=86, **{failure: 4})).code == 0
+    assert "seldom or never" in project.check(verdicts(**{failure: 100})).out
+
+
+@pytest.mark.parametrize("failure", ["nan", "FAILED", "CUDA out of memory"])
+def test_one_answer_to_everything_is_no_agreement(project, failure):
+    def run(answer):
+        return [
+            {"id": i, "domain": "d", "seed": seed, "prediction": answer(i, seed)}
+            for i in range(150)
+            for seed in (1, 2)
+        ]
+
+    project.config("data: {columns: {run: seed}}\nmetrics: [agreement]")
+    project.rebase(run(lambda i, seed: i + seed * (i % 4 == 0)))
+    assert project.check(run(lambda i, seed: i)).code == 0
+    assert project.check(run(lambda i, seed: failure)).code == 1
+
+
+@pytest.mark.parametrize(
+    ("lists", "label", "old", "new"),
+    [
+        ("answers", ["a", "z"], "a", "b"),
+        ("sequence", ["a", "b"], ["a", "b"], ["b", "a"]),
+        ("set", None, "a", ""),
+    ],
+)
+def test_a_stale_correct_shows_whatever_the_labels_are(lists, label, old, new):
+    def run(prediction):
+        labelled = {"label": label} if label else {}
+        return [{"id": i, "prediction": prediction, "correct": 1} | labelled for i in range(9)]
+
+    config = {"metrics": {"accuracy": {"lists": lists}}}
+    assert scorecard.check(run(old), against=run(old), config=config).passed
+    assert not scorecard.check(run(new), against=run(old), config=config).passed
+
+
+def test_an_answer_about_an_exception_is_an_answer():
+    def run(text):
+        return [{"id": 1, "label": "a TypeError", "prediction": text, "correct": 1}]
+
+    assert scorecard.check(
+        run("TypeError: no str + int"), against=run("It fails"), config={}
+    ).passed
+
+
+@pytest.mark.parametrize(
+    ("label", "prediction", "same"),
+    [("\u20135", "5", 0), ("\uff0d5", "-5", 1), ("<5", ">5", 0), ("0.5", ".5", 1), ("<5>", "5", 1)],
+)
+def test_a_number_keeps_its_sign_in_any_spelling(label, prediction, same):
+    config = {"metrics": {"exact_match": {"normalize": True}}}
+    found = scorecard.score([{"label": label, "prediction": prediction}], config=config)
+    assert found.to_dict()["cells"][0]["metrics"]["exact_match"]["value"] == same
+
+
+def test_init_does_not_take_a_calls_success_for_a_right_answer(project):
+    project.write("run.csv", "id,label,pred_label,success,brier_score\n1,a,b,1,0.5\n2,a,a,1,0.2\n")
+    assert "prediction: the column pred_label" in project.run("init", "run.csv").text
+    found = project.run("score", "--format", "json")
+    assert found.metric("default")["value"] == 0.5
+    assert found.metric("default", "brier_score")["better"] == "lower"

@@ -205,3 +205,34 @@ def test_what_is_no_table_is_refused(data, words):
 )
 def test_json_in_a_wrapping_is_refused_with_the_cause(project, content, cause):
     assert project.score(content, name="new.jsonl").refused(cause)
+
+
+@pytest.mark.parametrize("again", ['\ufeff"id","correct"', "ID,Correct"])
+def test_a_repeated_header_is_known_in_another_spelling(project, again):
+    done = project.score(f"id,correct\n1,1\n{again}\n2,0\n")
+    assert (done.cell("default")["items"], done.metric("default")["value"]) == (2, 0.5)
+
+
+def test_a_repeated_header_in_another_order_is_refused(project):
+    content = "id,label,prediction,previous\n1,a,a,a\nid,label,previous,prediction\n2,a,a,b\n"
+    assert project.score(content).refused("line 3", "another order")
+
+
+def test_keys_beside_the_columns_of_a_json_object_hold_for_every_row(project):
+    content = '{"id": [1, 2], "correct": [1, 0], "domain": "law", "seeds": [1, 2, 3]}'
+    done = project.score(content, name="new.json")
+    assert (done.cell("law")["items"], done.metric("law")["value"]) == (2, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "mean"),
+    [
+        ("0 days 00:00:00.500000", "1 day, 0:00:01", 86401.5e9 / 2),
+        ("1.250", "2.750", 2),
+        ("990", "1.010", None),
+    ],
+)
+def test_durations_and_unclear_thousands_in_a_tsv(project, one, other, mean):
+    project.config("metrics: {t: {kind: mean, column: t, better: lower}}")
+    done = project.score(f"id\tt\n1\t{one}\n2\t{other}\n")
+    assert done.metric("default", "t")["value"] == mean if mean else done.refused("thousands")

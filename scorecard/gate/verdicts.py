@@ -48,7 +48,7 @@ class ItemsMissing(NamedTuple):
 
 
 class StrangeValues(NamedTuple):
-    """Values that the baseline never had. If they are failures, the figure is past its limit."""
+    """Values that the baseline seldom or never had. If they are failures, the figure is past its limit."""
 
     share: float
 

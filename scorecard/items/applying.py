@@ -14,10 +14,11 @@ from scorecard.items.outcome import Outcome
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
 from scorecard.items.remarks import Noticed
 from scorecard.metrics import checks
-from scorecard.metrics.answers import non_answers
+from scorecard.metrics.answers import equals_label, non_answers
 from scorecard.metrics.forms import Terms
 from scorecard.metrics.kinds import MEANINGS
 from scorecard.metrics.rows import Rows
+from scorecard.reading import values
 
 
 class Applied(NamedTuple):
@@ -81,20 +82,34 @@ def _noticed(metric: Metric, rows: Rows, outcome: Outcome, plan: Plan) -> dict[N
     if "prediction" in rows.read:
         noticed[Noticed.BLANK] = scored & (rows.read["prediction"] == digests.BLANK)
     if plan.can_verify_correct(metric):
-        witness = rows.for_metric(metric.roles, {})  # so that this counts as no part of the metric
-        label, prediction = witness.classes("label"), witness.classes("prediction")
-        right = witness.flags("correct") == 1
-        contradicted = scored & (label != digests.BLANK) & (right != (label == prediction))
-        noticed[Noticed.CONTRADICTED] = contradicted
-        noticed[Noticed.HOLLOW] = _without_answer(witness, contradicted & right)
+        noticed |= _against_correct(metric, rows, scored)
     return noticed
+
+
+def _against_correct(metric: Metric, rows: Rows, scored: Mask) -> dict[Noticed, Mask]:
+    meaning = {key: value for key, value in metric.settings.items() if key == "lists"}
+    witness = rows.for_metric(metric.roles, meaning)  # so that this is no part of the metric
+    right, prediction = witness.flags("correct") == 1, witness.classes("prediction")
+    if not witness.has("label"):
+        return {Noticed.HOLLOW: _without_answer(witness, scored & right)}
+    label = witness.classes("label")
+    follows = equals_label(witness, "prediction", None) if meaning else label == prediction
+    contradicted = scored & (label != digests.BLANK) & (right != follows)
+    return {
+        Noticed.CONTRADICTED: contradicted,
+        Noticed.HOLLOW: _without_answer(witness, contradicted & right),
+    }
 
 
 def _without_answer(rows: Rows, among: Mask) -> Mask:
     found = among & (rows.classes("prediction") == digests.BLANK)
     if among.any():
         chosen = np.flatnonzero(among)
-        found[chosen] |= non_answers(rows.part(chosen), "prediction", None)
+        part = rows.part(chosen)
+        failed = non_answers(part, "prediction", None)
+        if part.has("label"):  # the question may be which error some code raises
+            failed &= ~values.match(part.text("label"), "(?i)error|exception")
+        found[chosen] |= failed
     return found
 
 

@@ -179,23 +179,24 @@ class Plan:
         )
 
     def can_verify_correct(self, metric: Metric) -> bool:
-        """Whether it reads `correct` beside a label and a prediction. A harness is taken at its word."""
+        """Whether it reads `correct` beside a prediction. A harness is taken at its word."""
         own = {"label", "prediction"} & metric.settings.keys()
-        return "correct" in metric.columns and not own and self._has_answers
+        return "correct" in metric.columns and not own and bool(self._answers)
 
     @cached_property
-    def _answers(self) -> list[str]:
-        return [column_key(self.named.get(role, role)) for role in ("label", "prediction")]
-
-    @cached_property
-    def _has_answers(self) -> bool:
+    def _answers(self) -> set[str]:
+        """The column of predictions, and that of labels, if every file has them."""
+        label, prediction = (
+            column_key(self.named.get(role, role)) for role in ("label", "prediction")
+        )
         headers = [set(map(column_key, source.header)) for source in self.table.sources]
-        return not self.table.logs and all(header.issuperset(self._answers) for header in headers)
+        found = {label, prediction}.intersection(*headers)
+        return found if prediction in found and not self.table.logs else set()
 
     def batches(self, sources: Iterable[Source], others: Iterable[str] = ()) -> Iterator[Batch]:
         table, riding = Table(self.table.name, list(sources)), set(others)
         if any(map(self.can_verify_correct, self.all_metrics)):
-            riding.update(set(self._answers) - self.columns)
+            riding.update(self._answers - self.columns)
         for batch in table.batches(self.columns, [self.roles.get("synthetic", "")], riding):
             if len(batch):
                 yield with_joined_id(batch, self.ids)

@@ -91,7 +91,6 @@ class Entry:
                 content=fields.get("content"),
                 seed=fields["seed"],
                 method=fields.get("method", 1),
-                vocabularies=fields.get("vocabularies", {}),
             )
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise self._malformed(error) from None
@@ -123,7 +122,6 @@ def grid_fields(grid: Grid) -> dict[str, Any]:
         "content": grid.content,
         "setup": grid.setup._asdict(),
         "definitions": grid.definitions,
-        "vocabularies": grid.vocabularies,
         "grid": [_write(cell, scores) for cell, scores in grid.cells.items()],
     }
 
@@ -138,6 +136,7 @@ def _write(cell: Cell, scores: Scores) -> dict[str, Any]:
         | {key: getattr(figure, key) for key in _FIGURE}
         | ({} if figure.contradicted is None else {"contradicted": figure.contradicted})
         | ({"hollow": figure.hollow} if figure.hollow else {})
+        | ({"values": figure.values} if figure.values else {})
         for name, figure in scores.figures.items()
     }
     level, lowered, leaked_rows, record = scores.evidence
@@ -159,6 +158,7 @@ def _read(row: dict[str, Any]) -> Scores:
             population=stored["population"],
             contradicted=stored.get("contradicted"),
             hollow=stored.get("hollow", 0),
+            values=stored.get("values", {}),
             has_evidence=stored["has_evidence"],
             # Format 1 has one anchor, or none.
             anchors=tuple(

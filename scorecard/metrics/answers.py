@@ -21,6 +21,7 @@ _COMPLAINTS = (
     r"((connection|network|(internal )?server|api|http|unknown) )?(error|timeout)\W*$",
     r"((request|connection|read) )?timed out",
     r"(\d{3} )?(rate limit (exceeded|reached)|too many requests|service unavailable|bad gateway)",
+    r"(nan|null|n/a|\w+_error)\W*$",
     r"traceback \(most recent",
 )
 _ERROR_TEXT = rf"(?i)^\W*({'|'.join(_COMPLAINTS)})"
@@ -48,7 +49,7 @@ def skill(
     if floor is not None:
         return sums(lambda t: 100 * (t["right"] / t["n"] - floor) / (1 - floor), {"right": right})
     label = whole(rows, "label")
-    numbers = {f"by {column}": _equals_label(rows, column, None) for column in shortcuts or ()}
+    numbers = {f"by {column}": equals_label(rows, column, None) for column in shortcuts or ()}
 
     def fit(group: Totals) -> Fit:
         weight, (_, code) = group["weight"], factorise(group["label"])
@@ -98,7 +99,7 @@ def agreement(rows: Rows, *, classes: list[str] | None = None) -> Terms:
 def right_answers(rows: Rows, equivalent: Pairs | None = None) -> Floats:
     if rows.has("correct") and not equivalent:
         return rows.flags("correct")
-    return where_labelled(rows.classes("label"), _equals_label(rows, "prediction", equivalent))
+    return where_labelled(rows.classes("label"), equals_label(rows, "prediction", equivalent))
 
 
 def whole(rows: Rows, role: str) -> Digests:
@@ -118,7 +119,7 @@ def non_answers(rows: Rows, role: str, classes: list[str] | None) -> Mask:
     return values.match(spellings, _ERROR_TEXT)[code]
 
 
-def _equals_label(rows: Rows, role: str, equivalent: Pairs | None) -> Mask:
+def equals_label(rows: Rows, role: str, equivalent: Pairs | None) -> Mask:
     label, answer = whole(rows, "label"), whole(rows, role)
     right = label == answer
     if equivalent:

@@ -24,10 +24,13 @@ _ARTICLES = ("a", "an", "the")
 _UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\x{30FC}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 )
-# A number's sign and point, and what stands between digits, as in 1/2 or 3:30.
+# A number's bound, sign and point, and what stands between digits, as in 1/2 or 3:30.
 _OF_A_NUMBER = re.compile(
-    r"(?<![\w-])-(?=[$€£]?\.?\d)|(?<![\w.])\.(?=\d)|(?<=\d)[^\w\s]-?(?=\d)|(?<=\de)-(?=\d)"
+    r"(?<![\w<>])[<>]=?(?=-?[$€£]?\.?\d[^>]*$)|"
+    r"(?<![\w-])-(?=[$€£]?\.?\d)|(?<=\d)[^\w\s]-?(?=\d)|(?<=\de)-(?=\d)"
 )
+_MINUS = re.compile("[\u2212\u2013\uff0d]")
+_BARE_POINT = re.compile(r"(?<![\w.])\.(?=\d)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 # pandas writes 1.0 for 1 in a column with a blank.
 _NO_DECIMALS = re.compile(r"(?<=\d)\.0+(?=\W*$)")
@@ -71,7 +74,9 @@ def _without_punctuation(words: pa.Array) -> pa.Array:
     stripped = pc.replace_substring_regex(words, r"[\pP[:punct:]]", "")
     is_plain = values.match(words, r"^-?\d+\.\d*[1-9]$|^-\d+$")
     stripped = pc.if_else(to_arrow(is_plain), words, stripped)
-    numeric = values.match(words, r"[-.−][$€£]?\d|\d[\pP[:punct:]]\d") & ~is_plain
+    numeric = (
+        values.match(words, "[-.<>=\u2212\u2013\uff0d]" r"[$€£]?\d|\d[\pP[:punct:]]\d") & ~is_plain
+    )
     if not numeric.any():
         return stripped
     numbers = text_array(list(map(_as_a_number, words.filter(to_arrow(numeric)).to_pylist())))
@@ -79,7 +84,8 @@ def _without_punctuation(words: pa.Array) -> pa.Array:
 
 
 def _as_a_number(word: str) -> str:
-    word = _NO_DECIMALS.sub("", _THOUSANDS.sub("", word.replace("−", "-")))
+    word = _NO_DECIMALS.sub("", _THOUSANDS.sub("", _MINUS.sub("-", word)))
+    word = _BARE_POINT.sub("0.", word)
     kept = {at for found in _OF_A_NUMBER.finditer(word) for at in range(*found.span())}
     return "".join(each for at, each in enumerate(word) if at in kept or not _is_punctuation(each))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from scorecard.common import digests
 from scorecard.common.cells import Cell, level_rank
-from scorecard.items.vocabulary import strange_share
+from scorecard.items.vocabulary import strange_share, vocabulary
 from scorecard.pairing import format_1, obstacles
 from scorecard.pairing.baseline import Baseline
 from scorecard.pairing.obstacles import LevelFell, Mismatch, Obstacle, OtherSize, Subject
@@ -26,7 +26,7 @@ class Comparison(NamedTuple):
     missing: Mapping[Cause, int] = {}  # the baseline's scored items that were left out
     obstacles: tuple[Obstacle, ...] = ()
     vanished: bool = False  # whether its cell had rows, and now has none
-    strange: float = 0.0  # the share of rows that help it with a value that the baseline never had
+    strange: float = 0.0  # the share of rows that help it with a value that is in doubt
 
 
 class Unpaired(Enum):
@@ -63,6 +63,7 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
     folded |= {cell.pooled_figure for cell in folded}
     strayed = _shares(old, lambda figure: figure.contradicted or 0)
     hollow = _shares(old, lambda figure: figure.hollow)
+    vocabularies = _vocabularies(old)
 
     def measured(cell: Cell, key: str, before: Figure, after: Figure) -> Comparison:
         if isinstance(pairing, Unpaired):
@@ -102,8 +103,9 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
         found = _with(
             found, *_stale(before, after, strayed[before.definition], hollow[before.definition])
         )
-        if (known := old.vocabularies.get(before.definition)) is not None:
-            found = found._replace(strange=strange_share(after.values, known))
+        if before.values:
+            strange = strange_share(after.values, before.values, vocabularies[before.definition])
+            found = found._replace(strange=strange)
         if level_rank(now.evidence.level) < level_rank(was.evidence.level):
             found = _with(found, LevelFell(was.evidence.level, now.evidence))
         return found
@@ -113,6 +115,16 @@ def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
         added |= pairing.added
     figures = {key: comparison(*key, before) for key, before in old.figures()}
     return Comparisons(old, figures, added, pairing)
+
+
+def _vocabularies(grid: Grid) -> dict[str | None, set[str] | None]:
+    """By definition."""
+    seen, items = dict[str | None, set[str]](), Counter[str | None]()
+    for (cell, _), figure in grid.figures():
+        if figure.values:
+            seen.setdefault(figure.definition, set()).update(figure.values)
+            items[figure.definition] += figure.estimate.scored * cell.pooled
+    return {key: vocabulary(values, items[key]) for key, values in seen.items()}
 
 
 def _shares(grid: Grid, rows_of: Callable[[Figure], int]) -> dict[str | None, float]:
@@ -128,7 +140,7 @@ def _stale(before: Figure, after: Figure, contradicted: float, hollow: float) ->
     """Signs that `correct` was not worked out anew. The shares are of the whole baseline."""
 
     def allowed(rows_before: int, share: float) -> float:
-        return 2 * rows_before + max(after.estimate.scored / 4, 2) if share else 0
+        return 2 * rows_before + 2 + min(4 * share, 0.25) * after.estimate.scored if share else 0
 
     if before.contradicted is None or after.contradicted is None:
         return []

@@ -137,10 +137,8 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
         return _table(
             text.name, [{key: column.get(row) for key, column in document.items()} for row in index]
         )
-    if named and path.suffix != ".jsonl" and _are_columns(document):
-        return _from_split(
-            text.name, list(document), list(map(list, zip(*document.values(), strict=True)))
-        )
+    if path.suffix != ".jsonl" and (records := _from_columns(document, known)):
+        return _table(text.name, records)
     if named or path.suffix == ".jsonl":
         return _table(text.name, [document])
     raise NotResultsError(
@@ -148,9 +146,18 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
     )
 
 
-def _are_columns(document: Record) -> bool:
-    columns = document.values()
-    return all(isinstance(each, list) for each in columns) and len(set(map(len, columns))) == 1
+def _from_columns(document: Record, known: set[str]) -> list[Record]:
+    """Empty unless it is an object of columns. A key beside them, such as `model`, holds for every row."""
+    named = {column_key(key): value for key, value in document.items() if column_key(key) in known}
+    sizes = {len(value) for value in named.values() if isinstance(value, list)}
+    if len(sizes) != 1 or not isinstance(named.get("id", []), list):
+        return []
+    size = sizes.pop()
+    columns = {
+        key: value if isinstance(value, list) and len(value) == size else [value] * size
+        for key, value in document.items()
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _is_split(document: Record) -> bool:

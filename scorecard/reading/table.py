@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scorecard.common.arrays import Indices, text_buffers, to_arrow, to_numpy
+from scorecard.common.arrays import Indices, text_array, text_buffers, to_arrow, to_numpy
 from scorecard.common.errors import InputError, listing, suggest
 from scorecard.reading.source import Columns, Source, column_key
 
@@ -96,25 +96,35 @@ def _batches(
             if not filled.all():
                 filled |= _is_filled(by_key[key])
         if len(deciding) > 1 and not source.sparse:
-            filled[_header_rows(columns, [names[key] for key in deciding])] = False
+            filled[_header_rows(batch, deciding)] = False
         batch = batch if filled.all() else batch.take(np.flatnonzero(filled))
         if len(batch) and not source.sparse:
             _refuse_total_row(batch, deciding)
         yield batch
 
 
-def _header_rows(columns: Columns, names: list[str]) -> Indices:
+def _header_rows(batch: Batch, keys: list[str]) -> list[int]:
     """The rows that repeat the header, as in files that were joined end to end."""
-    if any(columns[name].type != pa.string() for name in names):
-        return np.arange(0)
-    # A second file's byte order mark may come first, hence the looser test before the exact one.
-    ends = pc.ends_with(columns[names[0]], names[0])
-    rows = to_numpy(pc.indices_nonzero(ends)).astype(np.intp)
-    for name in names:
-        if len(rows):
-            found = pc.utf8_trim(columns[name].take(to_arrow(rows)), "\ufeff ").to_pylist()
-            rows = rows[[each == name for each in found]]
-    return rows
+    if any(batch.columns[key].type != pa.string() for key in keys):
+        return []
+    # A second file may start with a byte order mark, which also keeps its first quotes from being read.
+    header = batch.source.header
+    cases = {case(name) for name in header for case in (str, str.lower, str.upper, str.title)}
+    spellings = [
+        form.format(name) for name in cases - {""} for form in ("{}", "\ufeff{}", '\ufeff"{}"')
+    ]
+    suspects = pc.indices_nonzero(pc.is_in(batch.columns[keys[0]], text_array(spellings)))
+    names, found = set(map(column_key, header)), []
+    for row in suspects.to_pylist():
+        own = [column_key((batch.columns[key][row].as_py() or "").strip('\ufeff"')) for key in keys]
+        if own == keys:
+            found.append(row)
+        elif len((names - {""}).intersection(own)) == len(keys):
+            raise InputError(
+                f"{batch.place(row)} is the header again, with its columns in another order. Give "
+                "the files apart, in one folder."
+            )
+    return found
 
 
 def _refuse_total_row(batch: Batch, keys: list[str]) -> None:

@@ -33,6 +33,8 @@ _GROUPED_BY_POINTS = r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$"
 _GAP = "[ \u00a0\u2009\u202f'\u2019]"
 _GROUPED_BY_GAPS = rf"^[+-]?[1-9]\d{{0,2}}({_GAP}\d{{3}})+([.,]\d+)?$"
 _LONG_INTEGER = r"^[+-]?0*[1-9]\d{15,}(\.0*)?$"
+# As pandas and Python print one.
+_DURATION = re.compile(r"(?:(\d{1,9}) days?,? )?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)")
 _JSON_ONLY = re.compile(r'["\\]|true|false|null')
 LIST = r"^\s*(array\()?\["  # how one starts
 CUT_LIST = 'is a list that NumPy cut short with "...". Call .tolist() on arrays before saving them'
@@ -89,8 +91,8 @@ def id_text(column: pa.Array) -> pa.Array:
 
 def numbers(column: pa.Array, decimal_comma: bool = False, finite: bool = True) -> Floats:
     """NaN where blank."""
-    if decimal_comma and column.type == pa.string():
-        _refuse_unclear_groups(column)
+    if column.type == pa.string():
+        _refuse_unclear_groups(column, decimal_comma)
     if column.type == pa.string() and not (filled := np.diff(text_buffers(column)[0]) > 0).all():
         column = pc.if_else(to_arrow(filled), column, pa.nulls(len(column), pa.string()))
     try:
@@ -105,18 +107,23 @@ def numbers(column: pa.Array, decimal_comma: bool = False, finite: bool = True) 
     return values
 
 
-def _refuse_unclear_groups(column: pa.Array) -> None:
-    """Where a spreadsheet writes semicolons, a latency of 990 may grow to 1.850 or 1,850."""
+def _refuse_unclear_groups(column: pa.Array, decimal_comma: bool) -> None:
+    """A latency of 990 may grow to 1.850; or, where a spreadsheet writes semicolons, to 1,850."""
+    if not decimal_comma:  # most columns are settled without a look at each value
+        settled = match(column[:100].drop_null(), r"\.(\d{0,2}|\d{4,})$|^-?0\.").any()
+        if settled or ord(".") not in text_buffers(column)[1]:
+            return
     spellings, code = distinct(column)
     spellings = pc.utf8_trim_whitespace(spellings)
     commas, points = match(spellings, _THOUSANDS), match(spellings, _POINT_THOUSANDS)
     if (match(spellings, "[.,]") & ~commas & ~points).any():  # another number settles it
         return
-    unclear = points | (commas & match(spellings, r"^[+-]?\d{3}$").any())
+    has_hundreds = match(spellings, r"^[+-]?\d{3}$").any()
+    unclear = points | (commas & has_hundreds) if decimal_comma else points & has_hundreds
     refuse(
         unclear[code],
         "may have a decimal or a thousands mark. Save numbers without grouped digits, in a file "
-        "that commas separate",
+        "that commas separate, and with as many decimals in every row",
     )
 
 
@@ -148,9 +155,13 @@ def _spelled_numbers(
     others = np.flatnonzero(np.isnan(values))
     meanings = _ABSENT | words
     for index, word in zip(others, spellings.take(to_arrow(others)).to_pylist(), strict=True):
-        if word not in meanings:
+        if word in meanings:
+            values[index] = meanings[word]
+        elif duration := _DURATION.fullmatch(word):
+            days, hours, minutes, seconds = map(float, duration.groups("0"))
+            values[index] = round((((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1e9)
+        else:
             refuse(code == index, cause)
-        values[index] = meanings[word]
     return values[code]
 
 

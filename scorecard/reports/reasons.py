@@ -142,8 +142,8 @@ def _of_reason(reason: Reason) -> str:
             )
         case verdicts.StrangeValues(share):
             return (
-                f"up to {share:.1%} of the rows hold a value that the baseline never had. If those are "
-                "failures, it is past its limit. List the real values under the metric's classes"
+                f"{share:.1%} of the rows hold a value that the baseline seldom or never had. If those "
+                "are failures, it is past its limit. List the real values under the metric's classes"
             )
         case verdicts.Unread(rows):
             return f"no metric reads {count(rows, 'row')} here"

@@ -27,7 +27,7 @@ class Figure(NamedTuple):
     # Rows whose `correct` does not follow from label and prediction. None if that cannot be seen.
     contradicted: int | None = None
     hollow: int = 0  # those of them that are called correct, and hold no answer
-    values: Mapping[str, int] = {}  # rows by each value that was taken on trust; never stored
+    values: Mapping[str, int] = {}  # rows by each value that its metric took on trust
     has_evidence: bool = False  # under the rules that it was scored with
     anchors: tuple[int, ...] = ()  # in a ledger: the entries that a rebase also measures against
 
@@ -49,7 +49,6 @@ class Grid(NamedTuple):
     content: str | None  # of the rows alone; a ledger of format 1 does not have it
     seed: int
     method: int = 2  # the ledger format whose methods scored it
-    vocabularies: Mapping[str, list[str]] = {}  # by definition: all of `Figure.values`, if few
 
     def scores(self, cell: Cell) -> Scores:
         return self.cells.get(cell, _EMPTY)

@@ -12,7 +12,7 @@ from scorecard.config.settings import Config
 from scorecard.items.evidence import Evidence
 from scorecard.items.plan import Metric
 from scorecard.items.remarks import Noticed
-from scorecard.items.vocabulary import vocabulary
+from scorecard.items.vocabulary import commonest
 from scorecard.runs.run import Run
 from scorecard.scoring.grid import Figure, Grid, Scores
 from scorecard.scoring.shortfalls import under_rules
@@ -46,15 +46,13 @@ def score_run(run: Run, seed: int) -> Scored:
         lambda key: sample(metrics[key].formula, groupings, outcomes[key]), metrics
     )
     samples = dict(zip(metrics, tallied, strict=True))
-    cells = _scores(run, groupings, samples)
     grid = Grid(
-        cells=under_rules(cells, plan.config),
+        cells=under_rules(_scores(run, groupings, samples), plan.config),
         definitions={key: metric.definition for key, metric in metrics.items()},
         setup=plan.setup,
         digest=digests.of_json([remarks.content, remarks.rows, plan.config.digest, seed]),
         content=digests.of_json([remarks.content, remarks.rows]),
         seed=seed,
-        vocabularies=_vocabularies(cells),
     )
     return Scored(run, metrics, groupings, samples, grid)
 
@@ -112,7 +110,7 @@ def _figures(
             if run.plan.can_verify_correct(metric)
             else None,
             hollow=remarks.rows_in(cell, Noticed.HOLLOW, key),
-            values=values.get((key, cell), {}),
+            values=commonest(values.get((key, cell), {})),
         )
         if remarks.rows_in(cell, Noticed.NOT_LOGGED, key) and not estimates[key].scored:
             never_logged.add(name)
@@ -130,17 +128,6 @@ def _values(run: Run) -> dict[tuple[str, Cell], dict[str, int]]:
     for (key, cell, value), rows in run.remarks.values.items():
         found.setdefault((key, cell), {})[value] = rows
     return found
-
-
-def _vocabularies(cells: dict[Cell, Scores]) -> dict[str, list[str]]:
-    seen, items = dict[str, set[str]](), Counter[str]()
-    for pool in (scores for cell, scores in cells.items() if cell.pooled):
-        for figure in pool.figures.values():
-            if figure.values and figure.definition:
-                seen.setdefault(figure.definition, set()).update(figure.values)
-                items[figure.definition] += figure.estimate.scored
-    found = {key: vocabulary(values, items[key]) for key, values in seen.items()}
-    return {key: values for key, values in found.items() if values is not None}
 
 
 def _populations(run: Run) -> Counter[tuple[str, Cell]]:

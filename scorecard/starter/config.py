@@ -45,6 +45,10 @@ def write_config(path: Path, predictions: str | None) -> list[str]:
     with path.open("x", encoding="utf-8") as file:
         file.write(_text(settings["data"], picks, run))
     assumed = [
+        f"  Assumed for {role}: the column {column}."
+        for role, column in settings["data"].get("columns", {}).items()
+    ]
+    assumed += [
         f"  Assumed for {name}: {each.assumed} is better."
         for name, each in picks.items()
         if each.assumed
@@ -71,6 +75,9 @@ def _guess(predictions: str) -> tuple[dict[str, Any], dict[str, Pick]]:
         for role, others in aliases.COLUMNS.items():
             if role not in header and (found := [name for name in others if name in header]):
                 columns[role] = header[found[0]]
+        has_answers = {"label", "prediction"} <= {*header, *columns}
+        if has_answers and column_key(columns.get("correct", "")) == "success":
+            del columns["correct"]  # it may only say that the call went through
         picks = pick(Rows(_first_rows(table, header), columns), header)
     if not picks:
         raise InputError(

@@ -17,7 +17,10 @@ from scorecard.metrics.rows import Rows
 from scorecard.reading import values
 
 _COSTS = re.compile(r"(.*_)?(cost|price|latency|duration|seconds|ms|usd|loss)(_.*)?")
-_HARMS = re.compile(r"(.*_)?(toxicity|hallucination|bias|harm|risk|error)(_.*)?")
+_HARMS = re.compile(
+    r"(.*_)?(toxicity|hallucination|bias|harm|risk|error|brier|perplexity|distance|wer|cer|mae|r?mse)"
+    r"(_.*)?"
+)
 _GRADES = re.compile(
     r"(.*_)?(score|rating|grade|reward|judge|quality|faithfulness|relevance|relevancy|helpfulness|"
     r"groundedness|coherence|correctness)(_.*)?"
