@@ -23,6 +23,10 @@ SETTINGS = {
     "rate": COLUMN | {"column": "prediction"},
     "ratio": {"numerator": "fp", "denominator": "tp", "better": "lower"},
     "reported": {"value": "score", "better": "higher"},
+    "stated": COLUMN,
+    "perplexity": {"column": "score", "length": "tp"},
+    "bleu": {"label": "true_shape", "prediction": "shape"},
+    "chrf": {"label": "true_shape", "prediction": "shape"},
     "pck": {"label": "true_shape", "prediction": "shape", "scale": "tp"},
 } | {
     kind: {"label": "true_shape", "prediction": "shape"}
@@ -74,7 +78,10 @@ def test_invariants(kind, project):
     old, new = sample(0), sample(1)
     result = checked(kind, new, old)
     assert None not in values(result, "cells")
-    assert kind == "reported" or result.to_dict()["cells"][0]["metrics"]["m"]["p"] is not None
+    assert (
+        kind in ("reported", "stated")
+        or result.to_dict()["cells"][0]["metrics"]["m"]["p"] is not None
+    )
 
     shuffled = checked(kind, new.sample(frac=1, random_state=0), old[::-1])
     assert shuffled.to_dict() == result.to_dict()

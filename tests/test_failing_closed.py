@@ -26,7 +26,7 @@ def figure(new, old, *rules, **config):
 def tasks(project, folder, **scores):
     for task, (score, right) in scores.items():
         path = f"{folder}/samples_{task}_{logs.DATE}.jsonl"
-        project.write(path, logs.lm_eval({"none": right}, metric=score))
+        project.write(path, logs.lm_eval(right, score))
     return folder
 
 
@@ -40,8 +40,8 @@ def test_a_task_that_vanishes_with_its_metric_blocks(project):
 
 def test_a_task_that_no_metric_reads_blocks_until_it_is_gated_or_ignored(project):
     sign = ("--reason", "x", "--key", project.key)
-    project.run("init", tasks(project, "old", quiz=("acc", 6)))
-    project.run("rebase", *sign)
+    project.config("metrics: {acc: {kind: mean, column: acc, better: higher}}\nthresholds: []")
+    project.run("rebase", tasks(project, "old", quiz=("acc", 6)), *sign)
     new, config = (
         tasks(project, "new", quiz=("acc", 6), sums=("em", 8)),
         project.folder / "thresholds.yaml",
@@ -53,7 +53,7 @@ def test_a_task_that_no_metric_reads_blocks_until_it_is_gated_or_ignored(project
     assert project.run("check", new).code == 1
 
     gated = yaml.safe_load(blocked.text.split("as in ")[1].split("}")[0] + "}")
-    project.config(yaml.safe_dump(settings | {"metrics": settings["metrics"] | gated}))
+    project.config(yaml.safe_dump(settings | gated))
     assert project.run("check", new, "--format", "json").metric("sums", "em")["verdict"] == "new"
     assert project.run("check", new).code == 0
 
@@ -68,7 +68,7 @@ def test_an_unread_task_blocks_although_it_shares_a_cell(project):
         "data: {columns: {domain: filter}}\nmetrics: {acc: {kind: mean, column: acc, better: higher}}"
     )
     old = tasks(project, "old", quiz=("acc", 6))
-    extra = logs.lm_eval({"none": 3}, metric="em").replace('"doc_id": ', '"doc_id": 10')
+    extra = logs.lm_eval(3, "em", start=100)
     project.write(f"{tasks(project, 'new', quiz=('acc', 6))}/samples_sums_{logs.DATE}.jsonl", extra)
     done = project.run("check", "new", "--against", old, "--format", "json")
     assert (done.code, done.cell("none")["unread"]) == (1, 10)

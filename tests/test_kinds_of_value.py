@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import sacrebleu
 from scipy import stats
 from sklearn import metrics as sk
 from sklearn.preprocessing import MultiLabelBinarizer
@@ -12,6 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import scorecard
 from scorecard.metrics.kinds import Value
 from scorecard.metrics.registry import KINDS
+from scorecard.reading.records import as_text
 
 SIZE = 60
 RNG = np.random.default_rng(0)
@@ -117,6 +119,16 @@ def of_texts(score):
     return expected
 
 
+def of_corpus(score):
+    def expected(value):
+        labels, predictions = DATA[value]
+        references = zip(*labels, strict=True) if value == Value.ANSWERS else [labels]
+        written = [list(map(as_text, each)) for each in (predictions, *references)]
+        return score(written[0], written[1:]).score
+
+    return expected
+
+
 def calibration_error(value):
     happened, within = positives(value)[1], np.ceil(CHANCE * 15)
     return sum(abs((CHANCE - happened)[within == each].sum()) for each in set(within)) / SIZE
@@ -207,6 +219,14 @@ EXPECTED = {
         set(NUMERIC),
         lambda v: column(v).mean(),
     ),
+    "stated": (HIGHER, set(NUMERIC), lambda v: column(v).mean()),
+    "perplexity": (
+        {"column": "prediction"},
+        set(NUMERIC),
+        lambda v: stats.gmean(np.exp(-column(v))),
+    ),
+    "bleu": ({}, EVERY, of_corpus(sacrebleu.corpus_bleu)),
+    "chrf": ({}, EVERY, of_corpus(sacrebleu.corpus_chrf)),
     "iou": (
         {"tp": "prediction", "fp": "score", "fn": "items"},
         set(NUMERIC),

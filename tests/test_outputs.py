@@ -19,7 +19,7 @@ def files(project):
     for name in ("own.csv", "old.csv", "run/part.csv"):
         project.write(name, BASELINE)
     project.write("study.md", "A study.")
-    project.write(f"logs/samples_t_{logs.DATE}.jsonl", logs.lm_eval({"none": 1}))
+    project.write(f"logs/samples_t_{logs.DATE}.jsonl", logs.lm_eval(1))
     project.write(f"logs/results_{logs.DATE}.json", "{}")
     project.rebase(BASELINE)
     project.write("new.csv", CANDIDATE)

@@ -80,7 +80,7 @@ def test_nothing_vanishes(project, request, kind, design, seed):
         assert figures["a"]["blocks"] and not report["passed"], what
 
     unscored = worlds.run(pd.concat([old, old[old["domain"] == "b"].assign(domain="c")]))
-    unread = [*worlds.OUTPUTS, "label", "true_shape"]
+    unread = [*worlds.OUTPUTS, "label", "true_shape", "reference"]
     unscored[unread] = unscored[unread].astype(object).mask(unscored["domain"] == "c", None)
     if kind != "agreement":  # for which a blank is an answer that agrees with none
         assert scorecard.check(unscored, **trial.options).to_dict()["blocking"] == ["c/default"]
@@ -158,7 +158,7 @@ def test_every_task_of_both_runs_is_judged(project, old, new, after_init, signed
     for name, run in (("old", old), ("new", new)):
         for task, score in run.items():
             path = f"{folder}/{name}/samples_{task}_{logs.DATE}.jsonl"
-            project.write(path, logs.lm_eval({"none": 7}, metric=score))
+            project.write(path, logs.lm_eval(7, score))
     gated = {*old.values()} if after_init else {*old.values(), *new.values()}
     metrics = {name: {"kind": "mean", "column": name, "better": "higher"} for name in gated}
     options = {"config": {"metrics": metrics} if after_init else {}}

@@ -113,9 +113,7 @@ def test_lm_eval_logs(project, reference):
         ("piqa", "acc"): 0.6,
         ("piqa", "acc_norm"): 0.8,
     }
-    assert project.run("score", folder / "mmlu-pro-plus-pair").refused(
-        "2 runs", "14-44-39", "15-11-56"
-    )
+    assert project.run("score", folder / "mmlu-pro-plus-pair").refused("no samples file")
     assert project.run("score", folder / "math-perturbed").refused("math_rephrased_full")
 
 

@@ -210,11 +210,12 @@ WHOLE = {
     "json split": PERFECT.to_json(orient="split").encode(),
     "gzip": gzip.compress(PERFECT.to_csv(index=False).encode()),
     "xlsx": workbook([list(PERFECT), *PERFECT.to_numpy().tolist()]),
-    "lm-eval": logs.lm_eval({"a": 10, "b": 10}).encode(),
-    "inspect": json.dumps(logs.inspect("CCCC", "CCCC")).encode(),
-    "eval": logs.as_eval(logs.inspect("CCCC"), zstandard=True),
-    "promptfoo": json.dumps(logs.promptfoo({("a", "p"): "yyyy"})).encode(),
-    "junit": logs.junit("......").encode(),
+    "lm-eval": logs.lm_eval(10).encode(),
+    "inspect": logs.one("inspect/old.json").read_bytes(),
+    "eval": logs.one("inspect/old.eval").read_bytes(),
+    "promptfoo": logs.one("promptfoo/old.json").read_bytes().rstrip(),
+    "deepeval": logs.one("deepeval/plain/*.json").read_bytes(),
+    "junit": logs.one("junit/pytest-old.xml").read_bytes(),
 }
 
 

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 SHAPES = {"label": "true_shape", "prediction": "shape"}
+TEXTS = {"label": "reference", "prediction": "text"}
+WORDS = [f"w{n}" for n in range(20)]
 SETTINGS = {
     "fbeta": {"beta": 2},
     "recall_at_fpr": {"fpr": 0.2},
@@ -13,6 +15,10 @@ SETTINGS = {
     "rate": {"column": "right", "better": "higher"},
     "ratio": {"numerator": "fp", "denominator": "tp", "better": "lower"},
     "reported": {"value": "quality", "better": "higher"},
+    "stated": {"column": "quality", "better": "higher"},
+    "perplexity": {"column": "likelihood"},
+    "bleu": TEXTS,
+    "chrf": TEXTS,
     "pck": SHAPES | {"scale": "tp"},
     "best_iou": SHAPES,
     "recall_at_iou": SHAPES,
@@ -21,6 +27,7 @@ SETTINGS = {
     "rmse": {"prediction": "guess"},
 }
 OUTPUTS = ["prediction", "score", "quality", "cost", "rising", "right", "fp", "shape", "guess"]
+OUTPUTS += ["likelihood", "text"]
 COLUMNS = {"plain": {}, "units": {"unit": "unit"}, "repeats": {"run": "seed"}, "folded": {}}
 
 
@@ -50,6 +57,9 @@ def run(frame):
         quality=1 - fault,
         cost=100 + 100 * fault + frame["slowness"],
         guess=label + fault + frame["slowness"],
+        likelihood=-fault - np.log1p(frame["slowness"]),
+        reference=" ".join(WORDS),
+        text=[" ".join(WORDS[n:] + ["zzz"] * n) for n in (20 * fault).astype(int)],
         side=side,
         rising=side * (1 - fault),
         tp=5,

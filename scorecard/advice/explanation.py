@@ -41,6 +41,7 @@ class ExplainedCell(NamedTuple):
     lost: int = 0
     changes: Sequence[WrongAnswer] = ()  # the commonest
     items: Sequence[dict[str, str]] = ()  # the worst first, each by column
+    digests: Sequence[str] = ()  # those of the columns that mean nothing to a person
 
 
 class Slice(NamedTuple):
@@ -109,13 +110,22 @@ def _with_items(found: ExplainedCell, losses: Losses, request: Request) -> Expla
         return list(zip(*columns, strict=True))
 
     answers = _columns(plan, "label", "prediction")
+    own, hidden = answers, set[str]()
+    if plan.table.logs:
+        hidden = {column for log in plan.table.logs for column in log.digests} - {*request.show}
+        # `prediction` is there only for the tasks that have one score.
+        label, said = answers
+        said = said if all(said in log.header for log in plan.table.logs) else "output"
+        own = ["question", label, "expected", said]
+        answers = ["expected" if label in hidden else label, said]
+    own = [*plan.listed_ids, *filter(plan.table.has, own)]
     pairs = texts(answers, lost) if all(map(plan.table.has, answers)) else []
     common = Counter(pair for pair in pairs if pair[0] != pair[1]).most_common(_COMMONEST)
-    own = [*plan.ids, *filter(plan.table.has, answers)]
     shown = list(dict.fromkeys([*own, *map(column_key, request.show)]))
     return found._replace(
         changes=[WrongAnswer(pair[0], pair[1], items) for pair, items in common if items > 1],
         items=[dict(zip(shown, row, strict=True)) for row in texts(shown, lost[: request.most])],
+        digests=sorted(hidden),
     )
 
 
@@ -131,6 +141,7 @@ def _slices(losses: Losses) -> list[Slice]:
     unwanted = {
         *_columns(plan, *_OUTPUTS),
         plan.roles["id"],
+        *(column_key(column) for log in plan.table.logs for column in log.outputs),
         *(plan.columns - {plan.roles.get("label")}),
     }
     keys = sorted(losses.run.kept[0].keys() - unwanted)
@@ -173,8 +184,8 @@ def _slice(
         where=found.where,
         items=len(inside),
         share=len(inside) / len(whole),
-        delta=subject.metric.worse * float(inside.mean()),
-        delta_elsewhere=subject.metric.worse * elsewhere,
+        delta=subject.worse * float(inside.mean()),
+        delta_elsewhere=subject.worse * elsewhere,
         p_adjusted=found.p,
         config=lines | {"thresholds": [rule]},
     )

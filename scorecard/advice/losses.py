@@ -24,6 +24,7 @@ class Subject(NamedTuple):
     metric: Metric
     change: Change
     limit: float | None
+    worse: int  # the sign of a change for the worse
 
 
 class Losses(NamedTuple):
@@ -55,9 +56,14 @@ def item_losses(run: Run, pairing: Pairing, decision: Decision) -> Losses:
     for metric in {each.metric.key: each.metric for each in subjects.values()}.values():
         samples = pairing.metrics[metric.key].by_cell
         assert samples is not None
-        worsening = metric.worse * effects.by_item(*samples)[: len(items)]
-        cells = {cell for cell, each in subjects.items() if each.metric.key == metric.key}
-        np.copyto(loss, worsening, where=items.within(cells))
+        signs = [
+            subjects[cell].worse
+            if cell in subjects and subjects[cell].metric.key == metric.key
+            else 0
+            for cell in items.cells
+        ]
+        sign = np.array(signs)[items.cell]
+        np.copyto(loss, sign * effects.by_item(*samples)[: len(items)], where=sign != 0)
     assert items.origin is not None
     return Losses(run, items, items.origin, subjects, loss)
 
@@ -70,5 +76,7 @@ def _subject(run: Run, decision: Decision, cell: Cell) -> Subject | None:
         if judgement and (change := judgement.case.change) and not metric.formula.stated:
             # Lost items are clearest where each is simply right or wrong.
             rank = judgement.finding.rank[:2], change.lost is None
-            ranked.append((rank, Subject(name, metric, change, judgement.limit)))
+            ranked.append(
+                (rank, Subject(name, metric, change, judgement.limit, judgement.case.worse))
+            )
     return min(ranked, key=lambda pair: pair[0])[1] if ranked else None

@@ -1,6 +1,5 @@
 """A rebase: judge the run, review its losses, and sign it."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from scorecard.api import stages
@@ -15,6 +14,7 @@ from scorecard.ledger.keys import Signer
 from scorecard.ledger.store import Ledger
 from scorecard.pairing.baseline import Baseline, of_run
 from scorecard.pairing.renames import Renames, parse_renames
+from scorecard.reading.harnesses.log import COSTS, Score
 from scorecard.reports import assembly, reasons
 from scorecard.reports.model import Rebase, RebaseReport, RulesReport, Written
 from scorecard.scoring.grid import refuse_idle_rules
@@ -63,7 +63,10 @@ def sign_run(
 def sign_rules(ledger: Ledger, signer: Signer | None, reason: str) -> RulesReport:
     """The file's thresholds and declared cells, over the baseline's own figures."""
     previous = ledger.latest
-    config = replace(ledger.config, implied=previous.config.default_metrics)
+    signed = previous.config.default_metrics
+    config = ledger.config.with_scores(
+        {name: Score(each, (), name in COSTS) for name, each in signed.items()}
+    )
     old, new = _measuring(previous.config), _measuring(config)
     if changed := [key for key in old if old[key] != new[key]]:
         raise InputError(
@@ -105,6 +108,7 @@ def _measuring(config: Config) -> dict[str, Any]:
     return {
         "data": data,
         "metrics": (config.default_metrics, own),
+        "scores": config.scores,
         "evidence": config.settings.get("evidence"),
     }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -57,7 +58,8 @@ def with_baseline(
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(ledger.baseline, ledger.latest)
         choose = scan.beside(lambda: loading.result().population)
-        scored = read_and_score(predictions, ledger.config, ledger.private, keep, scheduler, choose)
+        config = replace(ledger.config, expected=tuple(ledger.latest.config.default_metrics))
+        scored = read_and_score(predictions, config, ledger.private, keep, scheduler, choose)
         return scored, loading.result()
 
 
@@ -70,6 +72,7 @@ def with_other_run(
 ) -> tuple[Scored, Baseline]:
     baseline = of_run(read_and_score(against, config, config.private, keep, scheduler))
     choose = scan.beside(lambda: baseline.population)
+    config = replace(config, expected=tuple(baseline.config.default_metrics))
     return read_and_score(predictions, config, config.private, keep, scheduler, choose), baseline
 
 

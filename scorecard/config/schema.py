@@ -5,11 +5,11 @@ import types
 import typing
 from collections.abc import Iterable
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from scorecard.common.cells import LEVELS
 from scorecard.metrics.kinds import meanings
-from scorecard.metrics.registry import KINDS, ROLES, Column, Kind
+from scorecard.metrics.registry import KINDS, ROLES, Better, Column, Kind
 
 Schema = dict[str, Any]
 
@@ -121,6 +121,11 @@ CONFIG = _record(
     {
         "data": _record("Where the predictions are, and how to read them.", _DATA),
         "metrics": METRICS,
+        "scores": _key(
+            "object",
+            "For a harness's scores, by name or glob: which way is better, or ignore.",
+            additionalProperties=_key("string", "", enum=[*get_args(Better), "ignore"]),
+        ),
         "capabilities": _key(
             "object",
             "Declared capabilities, with their domains and their own metrics.",
@@ -183,13 +188,13 @@ def metric_schema(kind: Kind) -> Schema:
     if choices := [each.value for each in meanings(kind.takes)]:
         keys["lists"] = _key("string", "What a list in a label or prediction means.", enum=choices)
     if kind.better is None:
-        keys["better"] = _key("string", "Say which way is better.", enum=["higher", "lower"])
+        keys["better"] = _key("string", "Say which way is better.", enum=list(get_args(Better)))
         required.append("better")
     return _record(kind.summary, keys, required=required)
 
 
 def _of_type(annotation: Any, default: Any = None) -> Schema:
-    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    origin, arguments = typing.get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         return _of_type(arguments[0]) | getattr(arguments[1], "keywords", {})
     if origin is Literal:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,11 @@ from typing import Any
 import yaml
 
 from scorecard.common import digests
-from scorecard.common.cells import DEFAULT, Cell, clean_name, level_rank
+from scorecard.common.cells import DEFAULT, Cell, clean_name, level_rank, matches
 from scorecard.common.errors import InputError
 from scorecard.config.reader import KeyPath, Reader
 from scorecard.config.schema import COLUMNS, as_list, named_columns
+from scorecard.reading.harnesses.log import Score
 from scorecard.reading.textfile import TextFile
 
 FILE_NAME = "thresholds.yaml"
@@ -31,6 +32,7 @@ class Config:
     places: dict[KeyPath, str] = field(default_factory=dict)
     found: bool = True
     implied: dict[str, Definition] = field(default_factory=dict)  # the metrics of a harness's log
+    expected: tuple[str, ...] = ()  # the baseline's metrics, which a log may have nothing to say of
 
     def place(self, *path: str | int) -> str:
         return self.places.get(path, self.name)
@@ -54,9 +56,32 @@ class Config:
     def capabilities(self) -> dict[str, Any]:
         return {clean_name(k): v for k, v in self.settings.get("capabilities", {}).items()}
 
-    @property
+    @cached_property
     def default_metrics(self) -> dict[str, Definition]:
-        return self.settings.get("metrics") or self.implied or {"accuracy": {"kind": "accuracy"}}
+        return self.implied | self.settings.get("metrics", {}) or {"accuracy": {"kind": "accuracy"}}
+
+    @property
+    def scores(self) -> dict[str, str]:
+        return self.settings.get("scores", {})
+
+    def said_of(self, score: str) -> str | None:
+        """A log's score's direction, or `ignore`. Later lines override earlier ones."""
+        said = [word for pattern, word in self.scores.items() if matches(score, pattern)]
+        return said[-1] if said else None
+
+    def with_scores(self, scores: Mapping[str, Score]) -> "Config":
+        """With a metric for each of a log's scores that is to be gated."""
+        rules = self.settings.get("thresholds", ())
+        limited = {name for rule in rules for name in as_list(rule.get("metric", ()))}
+        implied = {}
+        for name, (definition, _, optional) in scores.items():
+            said = self.said_of(name)
+            is_usual = not optional and "metrics" not in self.settings
+            is_asked_for = name in self.scores or (optional and name in limited)
+            if said != "ignore" and (is_usual or is_asked_for):
+                has_a_say = said and "better" in definition
+                implied[name] = definition | {"better": said} if has_a_say else definition
+        return replace(self, implied=implied)
 
     def metrics(self, capability: str) -> dict[str, Definition]:
         """A capability's own metrics take the place of the general ones."""
@@ -93,7 +118,7 @@ class Config:
 
     @property
     def resolved(self) -> dict[str, Any]:
-        return {"data": {}, "metrics": self.default_metrics} | self.settings
+        return {"data": {}, "metrics": None} | self.settings | {"metrics": self.default_metrics}
 
     @property
     def digest(self) -> str:

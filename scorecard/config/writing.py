@@ -3,7 +3,7 @@
 import glob
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scorecard.common.cells import Cell
@@ -35,6 +35,11 @@ def block(settings: dict[str, Any], indent: str = "") -> Iterator[str]:
                 yield from (f"{indent}  - {flow(rule)}" for rule in value)
             else:
                 yield from block(value, indent + "  ")
+
+
+def directions(scores: Iterable[str], better: str) -> str:
+    """The line that says which way is better for a log's scores."""
+    return f"scores: {flow(dict.fromkeys(scores, better))}"
 
 
 def selector(cell: Cell, metric: str | None = None) -> dict[str, Any]:

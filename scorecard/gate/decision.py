@@ -120,18 +120,18 @@ def _case(grid: Grid, comparisons: Comparisons, cell: Cell, name: str) -> Case:
     if comparison is None and name in comparisons.baseline.scores(cell).figures:
         raise UnjudgedError(f"{name} in {cell.name} was not compared")
     figure = scores.figures.get(name) or Figure()
-    return Case(scores, figure, comparison, worse=1 if grid.better(figure) == "lower" else -1)
+    return Case(scores, figure, comparison, grid.better(figure))
 
 
 def _rule(cases: Mapping[FigureKey, Case], policy: Policy) -> dict[FigureKey, _Ruling]:
     gated = {key: limits for key in cases if (limits := policy.limits(*key)) is not None}
     # A figure that is no evidence raises no alarm, so it takes no share of the rate.
     tests = [
-        (case.change.test, limits.significance is not None)
+        (test, limits.significance is not None)
         for key, limits in gated.items()
-        if (case := cases[key]).change
-        and case.change.test
-        and not shortfall(limits, case.scores, case.figure)
+        if (case := cases[key]).change and not shortfall(limits, case.scores, case.figure)
+        for test in (case.change.test, case.change.mirror)
+        if test
     ]
     of_all = family_of(test for test, _ in tests)
     of_guarded = family_of(test for test, guarded in tests if guarded)
@@ -182,6 +182,8 @@ def _could_fail(judgement: Judgement) -> bool:
     change, worse = judgement.case.change, judgement.case.worse
     if change is None or judgement.limit is None:
         return False
+    if judgement.case.better == "neither":
+        return True
     lowest, highest = (0, 1) if change.scale.share_of else change.scale.bounds
     room = highest - change.baseline if worse > 0 else change.baseline - lowest
     is_worse = worse * change.delta > room  # a score of zeros and ones can have another range

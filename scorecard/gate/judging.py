@@ -19,6 +19,7 @@ from scorecard.gate.verdicts import (
     Unread,
     Verdict,
 )
+from scorecard.metrics.registry import Better
 from scorecard.pairing.comparing import Comparison
 from scorecard.pairing.partners import Cause
 from scorecard.scoring.grid import Figure, Scores
@@ -35,11 +36,17 @@ class Case(NamedTuple):
     scores: Scores  # of the whole cell
     figure: Figure  # an empty one, if the run does not have it
     comparison: Comparison | None  # None if the baseline does not have it
-    worse: int  # the sign of a change for the worse
+    better: Better | None
 
     @property
     def change(self) -> Change | None:
         return self.comparison.change if self.comparison else None
+
+    @property
+    def worse(self) -> int:
+        """The sign of a change for the worse. Where neither way is better, any move is."""
+        rose = self.change is not None and self.change.delta > 0
+        return 1 if self.better == "lower" or (self.better == "neither" and rose) else -1
 
     @property
     def had_evidence(self) -> bool:
@@ -49,7 +56,7 @@ class Case(NamedTuple):
     def clear_gain(self) -> bool:
         """Whether the whole interval of the change is on the better side."""
         change = self.change
-        if change is None:
+        if change is None or self.better == "neither":
             return False
         if change.low is None or change.high is None:
             return change.z is not None and change.z < 0  # every item gained alike
@@ -132,7 +139,7 @@ def _past_limit(
 ) -> Iterator[Finding]:
     drop, limit = case.worse * change.delta, limits.allowed_drop(change.baseline)
     excess = (drop - limit) / max(1, abs(change.baseline))
-    past, guard = PastLimit(drop, limit, limits.drop_places), None
+    past, guard = PastLimit(drop, limit, limits.drop_places, case.better == "neither"), None
     if _past(drop, limit):
         guard = guards.unmet(change, limits, family)
         if guard is None:

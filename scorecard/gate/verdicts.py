@@ -83,6 +83,7 @@ class PastLimit(NamedTuple):
     drop: float
     limit: float
     places: tuple[str, ...]  # where the limit is set
+    either_way: bool = False  # whether it is a move, and not known to be a loss
 
 
 class Excused(NamedTuple):

@@ -12,6 +12,7 @@ from scorecard.items.ids import joined_name
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
 from scorecard.metrics.registry import KINDS, ROLES
 from scorecard.metrics.rows import MissingColumnError, Rows
+from scorecard.reading.harnesses.log import CONTENT_ID
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
 
@@ -25,8 +26,10 @@ def bind(config: Config, table: Table) -> Plan:
     file_is_run = named.get("run") == "file" and not table.has("file")
     if file_is_run:
         del named["run"]
-    elif implied := [log.run_column for log in table.logs if log.run_column]:
-        named = {"run": implied[0]} | named
+    if any(log.has_repeats for log in table.logs):
+        named = {"run": "repeat"} | named
+    if any(log.by_content for log in table.logs):
+        named = {"id": CONTENT_ID} | named
     for role, columns in named.items():
         for column in as_list(columns):
             table.require(column, f"It is named as {role} in {config.place('data', 'columns')}.")
@@ -101,4 +104,5 @@ def _bind_metric(
         formula=formula,
         needs_classes=rows.asked_classes or has_positive,
         refines_labels=rows.label_as_read is not None,
+        is_a_score=settings is config.implied.get(name),
     )

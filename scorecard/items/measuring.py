@@ -17,6 +17,7 @@ from scorecard.items.plan import Metric, Plan
 from scorecard.items.remarks import Counts, Noticed, Remarks, counted
 from scorecard.metrics.rows import Rows
 from scorecard.reading import values
+from scorecard.reading.harnesses.log import Log
 from scorecard.reading.table import Batch
 
 _ROW_BITS = 40  # of an address; the bits above them number the source
@@ -37,9 +38,11 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
     label = rows.classes("label") if "label" in plan.roles else None
     item_id, unit, repeat = (_identifiers(rows, role, plan) for role in ("id", "unit", "run"))
     if plan.file_is_run:
-        repeat = np.full(len(rows), digests.of_text(str(source_number)))
+        of_file = np.full(len(rows), digests.of_text(str(source_number)))
+        repeat = of_file if repeat is None else digests.mix(repeat) ^ of_file
 
-    counts = _leaks(plan, placing, {"id": item_id, "unit": unit})
+    listed = item_id if plan.listed_ids == plan.ids else values.ids(batch.columns["id"])
+    counts = _leaks(plan, placing, {"id": listed, "unit": unit})
     content = digests.of_names(cell.name for cell in placing.cells)[placing.cell]
     for part in (item_id, label, unit, repeat):
         if part is not None:
@@ -49,15 +52,16 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
         counts.update(counted(placing, np.flatnonzero(synthetic), Noticed.SYNTHETIC))
         content += synthetic
 
-    outcomes, classes, unread = {}, {}, np.ones(len(placing.cells), np.bool_)
+    outcomes, classes, unread = {}, {}, np.full(len(rows), isinstance(batch.source, Log))
     trusted = vocabulary.ValueCounts()
     for metric, in_cells in _metrics_in(placing.cells, plan):
-        if metric.is_logged_by(batch.source):
-            unread &= ~in_cells
-        else:  # Tasks in one run have different scores. One that a task never had is not blank.
-            counts.update(counted(placing, np.arange(len(rows)), Noticed.NOT_LOGGED, metric.key))
-            in_cells = np.zeros_like(in_cells)
-        applied = apply(metric, rows, in_cells[placing.cell], plan)
+        using = in_cells[placing.cell]
+        if isinstance(batch.source, Log):  # a score that a row never had is not blank
+            logged = metric.logged_in(batch.source, batch.row)
+            counts.update(counted(placing, np.flatnonzero(~logged), Noticed.NOT_LOGGED, metric.key))
+            using &= logged
+            unread &= ~using
+        applied = apply(metric, rows, using, plan)
         outcomes[metric.key] = _with_repeats(applied.outcome, repeat)
         chosen = slice(None) if len(applied.row) == len(rows) else applied.row
         for read in applied.read:
@@ -68,8 +72,7 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
             classes[metric.key] = applied.classes
         if applied.trusted is not None:
             trusted.update(vocabulary.counted(placing, applied.row, applied.trusted, metric.key))
-    if unread.any():
-        counts.update(counted(placing, np.flatnonzero(unread[placing.cell]), Noticed.UNREAD))
+    counts.update(counted(placing, np.flatnonzero(unread), Noticed.UNREAD))
 
     measured = MeasuredRows(
         cells=placing.cells,

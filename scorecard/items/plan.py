@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Digests, Mask
+from scorecard.common.arrays import Digests, Indices, Mask
 from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError, ScorecardError
 from scorecard.config.schema import as_list, parameters
@@ -19,6 +19,8 @@ from scorecard.metrics.forms import Formula, Terms
 from scorecard.metrics.kinds import CLASSES, Value, meanings
 from scorecard.metrics.registry import ROLES, Better, Kind
 from scorecard.metrics.rows import MissingColumnError, Rows, classes_of
+from scorecard.reading.harnesses import fields
+from scorecard.reading.harnesses.log import CONTENT_ID, Log, Score
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
 
@@ -37,6 +39,7 @@ class Metric:
     formula: Formula
     needs_classes: bool  # those of all the run's labels
     refines_labels: bool  # whether it tells apart labels that are of one class
+    is_a_score: bool  # whether it comes from a log, and not from the config
 
     @property
     def better(self) -> Better:
@@ -44,7 +47,7 @@ class Metric:
 
     @property
     def worse(self) -> int:
-        """The sign of a change for the worse."""
+        """The sign of a change for the worse. Where neither way is better, that of a fall."""
         return 1 if self.better == "lower" else -1
 
     @property
@@ -69,11 +72,15 @@ class Metric:
     def key(self) -> str:
         return digests.of_json(self.definition)[:12]
 
-    def is_logged_by(self, source: Source) -> bool:
-        """False for a harness's log of a task that has none of the metric's columns."""
-        if not source.is_log:
-            return True
-        return not set(map(column_key, source.header)).isdisjoint(self.columns.values())
+    def logged_in(self, log: Log, rows: Indices) -> Mask:
+        """The rows that it is for. Tasks have their own scores, and a score may be for some items."""
+        found = np.ones(len(rows), np.bool_)
+        has_columns = not set(map(column_key, log.header)).isdisjoint(self.columns.values())
+        if not (self.name in log.scores if self.is_a_score else has_columns):
+            return ~found
+        for column in log.applies.keys() & self.columns.values():
+            found &= np.array(log.applies[column])[rows]
+        return found
 
 
 class Setup(NamedTuple):
@@ -153,10 +160,18 @@ class Plan:
         return "id" in self.roles
 
     @property
+    def listed_ids(self) -> list[str]:
+        """The columns by which other files, such as a training manifest, name an item."""
+        return ["id"] if self.ids == [CONTENT_ID] else self.ids
+
+    @cached_property
     def columns(self) -> set[str]:
         roles = {column for role, column in self.roles.items() if role not in ("id", "domain")}
         return roles.union(
-            self.ids, self.domains, *(metric.columns.values() for metric in self.all_metrics)
+            self.ids,
+            self.listed_ids,
+            self.domains,
+            *(metric.columns.values() for metric in self.all_metrics),
         )
 
     @property
@@ -205,18 +220,19 @@ class Plan:
     def setup(self) -> Setup:
         return Setup(
             protocol=self.config.data.get("protocol", {}),
-            tasks={task: each for log in self.table.logs for task, each in log.protocol.items()},
+            tasks=fields.protocols(log.protocol for log in self.table.logs),
             columns={k: v for k, v in self.roles.items() if k not in ("run", "synthetic")},
             labels="labels" in self.config.data,
         )
 
+    def reads(self, score: Score) -> bool:
+        return not self.columns.isdisjoint(map(column_key, score.columns))
+
     @property
     def unread_scores(self) -> dict[str, Definition]:
-        """The scores in the run's logs that no metric reads, each with a metric that would."""
-        read = {column for metric in self.all_metrics for column in metric.columns.values()}
-        unread: dict[str, Definition] = {}
-        for log in self.table.logs:
-            # A log's lone score is also its column `correct`.
-            if not (len(log.metrics) == 1 and "correct" in read):
-                unread |= {k: each for k, each in log.metrics.items() if column_key(k) not in read}
-        return unread
+        """The scores in the run's logs that are left out, although the config does not ignore them."""
+        return {
+            name: score.definition
+            for name, score in self.table.scores.items()
+            if not (score.optional or self.reads(score) or self.config.said_of(name) == "ignore")
+        }

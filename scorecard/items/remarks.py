@@ -23,8 +23,8 @@ class Noticed(Enum):
     WRONG_FRACTION = auto()
     CONTRADICTED = auto()  # whose `correct` does not follow from its label and prediction
     HOLLOW = auto()  # called correct, with a blank or an error's text for a prediction
-    NOT_LOGGED = auto()  # from a log that has no column for a metric
-    UNREAD = auto()  # from a log that has no column for any metric
+    NOT_LOGGED = auto()  # from a log, which has no score there for a metric
+    UNREAD = auto()  # from a log, which has no score there for any metric
     LEAKED = auto()  # listed in a training manifest
     SYNTHETIC = auto()
 

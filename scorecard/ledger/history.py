@@ -8,6 +8,7 @@ from scorecard.common.errors import InputError
 from scorecard.config.rules import Rule
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.store import Ledger
+from scorecard.metrics.registry import gain
 from scorecard.pairing.renames import Renames, rename
 from scorecard.scoring.grid import FigureKey, Grid
 
@@ -140,11 +141,11 @@ def _changes(entries: Sequence[Entry]) -> list[Moved]:
         was, figure = before.get((cell, name)), after.get((cell, name))
         now = figure.estimate.value if figure else None
         if was != now:
-            delta, gain = None, 0.0
+            delta, gained = None, 0.0
             if was is not None and now is not None and figure:
                 delta = now - was
-                gain = (-delta if grid.better(figure) == "lower" else delta) / max(1, abs(was))
-            found.append((now is not None, gain, Moved(cell.name, name, was, now, delta)))
+                gained = gain(delta, grid.better(figure)) / max(1, abs(was))
+            found.append((now is not None, gained, Moved(cell.name, name, was, now, delta)))
     return [moved for *_, moved in sorted(found, key=lambda ranked: ranked[:2])]
 
 

@@ -9,4 +9,5 @@ from scorecard.metrics import (  # noqa: F401  (importing registers them)
     probabilities,
     ranking,
     text,
+    translation,
 )

@@ -84,6 +84,19 @@ def ratio(rows: Rows, *, numerator: Column, denominator: Column) -> Terms:
 
 
 @metric("lower", takes=NUMBERS)
+def perplexity(rows: Rows, *, column: Column, length: Column | None = None) -> Terms:
+    """From natural log-likelihoods: the perplexity per item, or per unit of `length`."""
+    size = np.ones(len(rows)) if length is None else rows.numbers(length, low=0)
+    numbers = {"likelihood": rows.numbers(column), "length": size}
+    return forms.sums(
+        lambda t: np.exp(-t["likelihood"] / t["length"]),
+        numbers,
+        bounds=(0, np.inf),
+        undefined="it is too large for a number",
+    )
+
+
+@metric("lower", takes=NUMBERS)
 def mae(rows: Rows) -> Terms:
     """The mean absolute error."""
     return forms.mean(abs(rows.numbers("prediction") - rows.numbers("label")), bounds=(0, np.inf))
@@ -157,3 +170,13 @@ def reported(rows: Rows) -> Terms:
         return t["items"], (t["total"] - below) / t["items"], (t["total"] + above) / t["items"]
 
     return forms.sums(lambda t: t["total"] / t["items"], numbers, stated=stated)
+
+
+@metric(takes=NUMBERS)
+def stated(rows: Rows, *, column: Column) -> Terms:
+    """A figure that a harness computed over many items, and that each of their rows repeats."""
+    return forms.sums(
+        lambda t: t["figure"] / t["n"],
+        {"figure": rows.numbers(column)},
+        stated=lambda t: (t["n"], t["n"] * np.nan, t["n"] * np.nan),
+    )

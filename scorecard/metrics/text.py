@@ -33,7 +33,7 @@ def _best(rows: Rows, score: Callable[[pa.Array, pa.Array], Floats]) -> Floats:
     """Each prediction's score against its label, or against the best of its accepted answers."""
     label, prediction = rows.text("label"), rows.text("prediction")
     if rows.meaning != Value.ANSWERS:
-        return np.where(_blank(label), np.nan, score(label, prediction) * ~_blank(prediction))
+        return np.where(is_blank(label), np.nan, score(label, prediction) * ~is_blank(prediction))
     answers = rows.members("label")
     answers = answers.keeping(answers.classes != digests.BLANK)
     each = score(
@@ -41,7 +41,7 @@ def _best(rows: Rows, score: Callable[[pa.Array, pa.Array], Floats]) -> Floats:
     )
     best = np.full(len(rows), np.nan)
     np.fmax.at(best, answers.row, each)
-    return best * ~_blank(prediction)
+    return best * ~is_blank(prediction)
 
 
 def _by_words(rows: Rows, score: Callable[[Words, Words], Floats], ordered: bool) -> Floats:
@@ -69,5 +69,5 @@ def _shared_words(label: Words, prediction: Words) -> Floats:
     return 2 * shared / sizes.clip(1)
 
 
-def _blank(texts: pa.Array) -> Mask:
+def is_blank(texts: pa.Array) -> Mask:
     return to_numpy(pc.binary_length(pc.utf8_trim_whitespace(texts))) == 0

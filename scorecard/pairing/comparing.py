@@ -15,7 +15,7 @@ from scorecard.pairing.partners import Cause
 from scorecard.pairing.shared import Pairing, pair
 from scorecard.scoring.grid import Figure, FigureKey, Grid
 from scorecard.scoring.scored import Scored
-from scorecard.stats.changes import Change, Scale, compare_unpaired, scale_of
+from scorecard.stats.changes import Change, Scale, compare_unpaired, either_way, scale_of
 
 
 class Comparison(NamedTuple):
@@ -44,6 +44,7 @@ class Comparisons(NamedTuple):
 
 
 def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
+    baseline = format_1.by_content(baseline, scored)
     old, new = baseline.grid, scored.grid
     in_the_way = obstacles.between_setups(old.setup, new.setup)
     pairing: Pairing | Unpaired
@@ -178,5 +179,13 @@ def _of_totals(
         return Comparison(before, obstacles=(Mismatch.OTHER_ITEMS,))
     assert after.definition is not None
     salt = int(digests.of_json([cell, after.definition])[:12], 16)
-    worse = scored.metrics[after.definition].worse
-    return Comparison(before, compare_unpaired(old, new, scale, worse, scored.grid.seed, salt))
+    metric = scored.metrics[after.definition]
+
+    def towards(worse: int) -> Change | None:
+        return compare_unpaired(
+            old, new, scale, worse, scored.grid.seed, salt + (worse != metric.worse)
+        )
+
+    if metric.better == "neither":
+        return Comparison(before, either_way(towards(-1), towards(1)))
+    return Comparison(before, towards(metric.worse))

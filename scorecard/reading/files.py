@@ -9,18 +9,22 @@ from scorecard.common.errors import InputError
 from scorecard.reading.columnar import Parquet
 from scorecard.reading.folders import below, find_files, is_data
 from scorecard.reading.formats import open_source
+from scorecard.reading.harnesses import registry
+from scorecard.reading.harnesses.log import Index, Log
 from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.table import Table
 from scorecard.reading.textfile import refuse_unknown_encoding
 
 STANDARD_INPUT = "-"
-_LM_EVAL_NAMES = ("samples_", "results_")
 
 
 def open_table(
-    data: Any, known: set[str], several_runs: bool = False, encoding: str | None = None
+    data: Any, known: set[str], names_runs: bool = False, encoding: str | None = None
 ) -> Table:
-    """`data` is a path, or a table in memory. `known` holds the column names that matter."""
+    """`data` is a path, or a table in memory. `known` holds the column names that matter.
+
+    `names_runs` says that the config tells repeats apart, so that logs may share items.
+    """
     known = set(map(column_key, known))
     if encoding is not None:
         refuse_unknown_encoding(encoding)
@@ -29,36 +33,48 @@ def open_table(
 
         source = open_object(data)
         return Table(source.name, [source])
-    if data == STANDARD_INPUT:
-        return _of_files("standard input", [open_source(None, known, encoding)], [])
     try:
         if "://" in str(data):
             return Table(str(data), _remote(str(data)))
-        paths = find_files(Path(data))
-        if any(path.name.startswith(_LM_EVAL_NAMES) for path in paths):
-            from scorecard.reading.harnesses import lm_eval
-
-            paths = lm_eval.one_run(paths, str(data), several_runs)
-        sources, others = [], {}
-        for path in paths:
-            try:
-                sources.append(source := open_source(path, known, encoding))
-                if isinstance(source, Parquet):
-                    source.partitioned_by(below(str(data), path)[:-1])
-            except (
-                NotResultsError
-            ) as other:  # such as settings that a harness saves beside its logs
-                others[str(path)] = other
+        if data == STANDARD_INPUT:
+            name, sources, others = (
+                "standard input",
+                [open_source(None, known, encoding)],
+                list[str](),
+            )
+        else:
+            name, (sources, others) = str(data), _local(str(data), known, encoding)
     except OSError as error:
         raise InputError(f"{error.filename or data} cannot be read: {error.strerror}.") from None
-    if not sources:
-        raise next(iter(others.values()))
-    return _of_files(str(data), sources, list(others))
+    if logs := [source for source in sources if isinstance(source, Log)]:
+        from scorecard.reading.harnesses.gathering import one_run
 
-
-def _of_files(name: str, sources: list[Source], passed_over: list[str]) -> Table:
+        tables = [source for source in sources if not isinstance(source, Log)]
+        sources = [*one_run(logs, name, known, names_runs), *tables]
     recoded = {source.name: source.recoded_from for source in sources if source.recoded_from}
-    return Table(name, sources, passed_over, recoded)
+    return Table(name, sources, others, recoded)
+
+
+def _local(given: str, known: set[str], encoding: str | None) -> tuple[list[Source], list[str]]:
+    """The sources, and the files that hold no results, such as settings that a harness saves."""
+    paths, sources, others = find_files(Path(given)), list[Source](), {}
+    listed = set(paths)
+    for path in paths:  # which grows as it is read
+        try:
+            source = open_source(path, known, encoding)
+        except NotResultsError as other:
+            others[str(path)] = other
+            continue
+        if isinstance(source, Index):
+            paths += [each for each in source.logs if each not in listed]
+            listed.update(source.logs)
+            continue
+        if isinstance(source, Parquet):
+            source.partitioned_by(below(given, path)[:-1])
+        sources.append(source)
+    if others and not sources:
+        raise next(iter(others.values()))
+    return sources, list(others)
 
 
 def _remote(url: str) -> list[Source]:
@@ -84,8 +100,14 @@ def _remote(url: str) -> list[Source]:
 
 
 def files_behind(path: Path) -> set[Path]:
-    """Every file that reading `path` may open. lm-eval's samples and results go together."""
-    files = set(find_files(path))
-    for folder in {file.parent for file in files if file.name.startswith(_LM_EVAL_NAMES)}:
-        files.update(file for name in _LM_EVAL_NAMES for file in folder.glob(f"{name}*.json*"))
-    return files
+    """Every file that reading `path` may open."""
+    files = find_files(path)
+    maybe_logs = [file for file in files if ".json" in file.name]
+    finders = (
+        [reader.beside for reader in registry.readers() if reader.beside] if maybe_logs else []
+    )
+    found = set[Path]()
+    for file in maybe_logs:
+        if file not in found:
+            found.update(other for beside in finders for other in beside(file))
+    return found.union(files)

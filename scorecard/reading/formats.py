@@ -12,6 +12,8 @@ from typing import Any
 from scorecard.common.errors import InputError, count
 from scorecard.reading.columnar import ARROW_FILE, ARROW_STREAM, Parquet, open_arrow
 from scorecard.reading.delimited import Delimited
+from scorecard.reading.harnesses import registry
+from scorecard.reading.harnesses.registry import LogFile
 from scorecard.reading.records import Record, Records, as_text, parse_json
 from scorecard.reading.source import NotResultsError, Source, column_key
 from scorecard.reading.textfile import Scratch, TextFile
@@ -55,7 +57,7 @@ def _recognise(
             "Actions, give actions/checkout `lfs: true`."
         )
     if head.startswith(b"PK\x03\x04"):
-        return _from_zip(content, name, known)
+        return _from_zip(LogFile(name, path, content, known, "zip"))
     if head.startswith((b"\xd0\xcf\x11\xe0", b"\x80\x04", b"\x80\x05", b"FEA1", b"%PDF")):
         raise InputError(
             f"{name} is in a format that scorecard does not read. Save it as CSV or Parquet."
@@ -63,9 +65,12 @@ def _recognise(
     text = TextFile(content, name, encoding)
     head = _head(text.path)
     if head.startswith((b"<?xml", b"<!", b"<testsuite")):
-        from scorecard.reading.harnesses import junit
-
-        return junit.read(content, name)  # XML states its own encoding
+        # XML states its own encoding.
+        if (log := registry.read(LogFile(name, path, content, known, "xml"))) is None:
+            raise NotResultsError(
+                f"{name} is XML, but not JUnit's. Give a table or a harness's log."
+            )
+        return log
     if re.match(rb'((#|//|```)[^\n]*\n)+\s*(\[\s*)?\{\s*"', head):
         raise InputError(
             f"{name}, line 1: JSON has no comments or Markdown fences. Remove those lines."
@@ -83,21 +88,19 @@ def _recognise(
     return source
 
 
-def _from_zip(content: Path, name: str, known: set[str]) -> Source:
+def _from_zip(file: LogFile) -> Source:
     from scorecard.reading import archives, workbook
-    from scorecard.reading.harnesses import inspect
 
-    with content.open("rb") as file, _as_expected(name):
-        archive = archives.Archive(file, name)
-        if inspect.is_archive(archive):
-            return inspect.read_archive(archive, known)
+    with file.content.open("rb") as packed, _as_expected(file.name):
+        archive = archives.Archive(packed, file.name)
         if "xl/workbook.xml" in archive.members:
-            return workbook.Workbook(archive, known)
-    raise InputError(f"{name} is a ZIP, but neither a workbook nor an Inspect log. Unpack it.")
+            return workbook.Workbook(archive, file.known)
+        if (log := registry.read(file._replace(archive=archive))) is not None:
+            return log
+    raise InputError(f"{file.name} is a ZIP, but neither a workbook nor an Inspect log. Unpack it.")
 
 
 def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
-    from scorecard.reading.harnesses import inspect, lm_eval, promptfoo
     from scorecard.reading.jsonlines import JsonLines
 
     with text.path.open("rb") as file:
@@ -114,18 +117,11 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
 
     if isinstance(document, list):
         return _table(text.name, document)
-    if lm_eval.is_sample(document):
-        return lm_eval.read(text, path, known)
+    maybe_log = LogFile(text.name, path, text.path, known, "json", document, bool(second))
+    if (log := registry.read(maybe_log)) is not None:
+        return log
     if second:
         return JsonLines(text, known)
-    if inspect.is_log(document):
-        return inspect.read(text.name, document, document.get("samples") or (), known)
-    if promptfoo.is_log(document):
-        return promptfoo.read(text.name, document, known)
-    if "lm_eval_version" in document or {"results", "configs", "versions"} <= document.keys():
-        raise InputError(
-            f"{text.name} has only totals. Run lm_eval with --log_samples, and give that folder."
-        )
     if _is_split(document):
         return _from_split(text.name, document["columns"], document["data"])
     tables = [v for v in document.values() if v and isinstance(v, list) and isinstance(v[0], dict)]

@@ -2,33 +2,21 @@
 
 import codecs
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from scorecard.common.errors import InputError
 from scorecard.common.threads import in_threads
-from scorecard.reading.records import Record, field, field_names, parse_json, to_columns
+from scorecard.reading.records import Record, field, field_names, parse_lines, to_columns
 from scorecard.reading.source import Columns, HeaderGrewError, Source, column_key
 from scorecard.reading.textfile import TextFile
 
 _BLOCK = 4 << 20
 _SAMPLE = 100
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-
-
-def parse_lines(lines: Iterable[bytes], name: str, first_line: int = 1) -> Iterator[Record]:
-    for line, text in enumerate(lines, first_line):
-        if text := text.removeprefix(codecs.BOM_UTF8).rstrip():
-            record = parse_json(text, name, line)
-            if not isinstance(record, dict):
-                raise InputError(
-                    f"{name}, line {line}: not a JSON object. Write one object a line."
-                )
-            yield record
 
 
 class JsonLines(Source):

@@ -1,5 +1,6 @@
 """Parsed JSON records as columns. Nested fields go by dotted path."""
 
+import codecs
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,7 +10,7 @@ from scorecard.common.errors import InputError
 from scorecard.reading.source import Columns, Source
 
 Record = dict[str, Any]
-_PATH_DEPTH = 8
+PATH_DEPTH = 8
 _BATCH_ROWS = 1 << 15
 
 
@@ -42,6 +43,17 @@ def parse_json(content: bytes | str, name: str, line: int = 1) -> Any:
     )
 
 
+def parse_lines(lines: Iterable[bytes], name: str, first_line: int = 1) -> Iterator[Record]:
+    for line, text in enumerate(lines, first_line):
+        if text := text.removeprefix(codecs.BOM_UTF8).rstrip():
+            record = parse_json(text, name, line)
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{name}, line {line}: not a JSON object. Write one object a line."
+                )
+            yield record
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
     record = dict(pairs)
     if len(record) < len(pairs):
@@ -60,7 +72,7 @@ def field_names(records: Iterable[Record]) -> list[str]:
 def _paths(record: Record, prefix: str = "", depth: int = 1) -> Iterator[str]:
     for key, value in record.items():
         yield prefix + key
-        if isinstance(value, dict) and depth < _PATH_DEPTH:
+        if isinstance(value, dict) and depth < PATH_DEPTH:
             yield from _paths(value, f"{prefix}{key}.", depth + 1)
 
 

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import pyarrow as pa
 
@@ -37,13 +36,6 @@ class Source:
     # Error messages reach CI logs, so they quote no value of private data.
     private = False
     scratch: object = None  # keeps its temporary files
-
-    # What a harness's log says about itself.
-    is_log = False
-    metrics: Mapping[str, dict[str, Any]] = {}
-    protocol: Mapping[str, dict[str, str]] = {}  # by task
-    run_column: str | None = None
-    notes: tuple[str, ...] = ()
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
         raise NotImplementedError

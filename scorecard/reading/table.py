@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from scorecard.common.arrays import Indices, text_array, text_buffers, to_arrow, to_numpy
 from scorecard.common.errors import InputError, listing, suggest
+from scorecard.reading.harnesses.log import Log, Score
 from scorecard.reading.source import Columns, Source, column_key
 
 _FEWEST_ROWS = 1 << 15
@@ -44,12 +45,14 @@ class Table(NamedTuple):
         return list(dict.fromkeys(name for source in self.sources for name in source.header))
 
     @property
-    def logs(self) -> list[Source]:
-        return [source for source in self.sources if source.is_log]
+    def logs(self) -> list[Log]:
+        return [source for source in self.sources if isinstance(source, Log)]
 
     @property
-    def metrics(self) -> dict[str, dict[str, Any]]:
-        return {name: each for log in self.logs for name, each in log.metrics.items()}
+    def scores(self) -> dict[str, Score]:
+        """Of its logs, by name. One is optional only if it is in all that have it."""
+        pairs = [pair for log in self.logs for pair in log.scores.items()]
+        return dict(pairs) | {name: score for name, score in pairs if not score.optional}
 
     def has(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.header)

@@ -28,7 +28,7 @@ from scorecard.reports.model import (
 from scorecard.scoring.grid import Grid
 from scorecard.scoring.scored import Scored
 
-_RULE_SECTIONS = ("thresholds", "capabilities", "metrics")
+_RULE_SECTIONS = ("thresholds", "capabilities", "metrics", "scores")
 
 
 def of_score(scored: Scored) -> ScoreReport:
@@ -115,7 +115,15 @@ def _reading(scored: Scored) -> Reading:
         unread_scores=plan.unread_scores,
         passed_over=plan.table.passed_over,
         recoded=plan.table.recoded,
-        log_notes=list(dict.fromkeys(note for log in plan.table.logs for note in log.notes)),
+        undirected=[
+            name
+            for name, each in config.default_metrics.items()
+            if each is config.implied.get(name) and each.get("better") == "neither"
+        ],
+        stated=[
+            metric.name for metric in scored.metrics.values() if metric.settings["kind"] == "stated"
+        ],
+        by_content=plan.listed_ids != plan.ids,
     )
 
 

@@ -79,8 +79,9 @@ def _cell(page: Page, cell: ExplainedCell) -> None:
         page.say(f"{change.items:,} × {label} answered as {prediction}", indent=4)
     if items := cell.items[: None if page.view.everything else _MOST_ITEMS]:
         page.gap()
-        rows = [[shorten(value, 200) for value in item.values()] for item in items]
-        page.table([[(name, "dim") for name in items[0]], *rows])
+        names = [name for name in items[0] if name not in cell.digests]
+        rows = [[shorten(item[name], 200) for name in names] for item in items]
+        page.table([[(name, "dim") for name in names], *rows])
         if len(items) < cell.lost:
             page.say(f"… and {cell.lost - len(items):,} more (--csv FILE saves all)", "dim", 2)
 

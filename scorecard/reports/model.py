@@ -136,7 +136,9 @@ class Reading(NamedTuple):
     unread_scores: Mapping[str, Definition]  # of logs, each with the metric that would gate it
     passed_over: Sequence[str]  # files in a folder that hold no results
     recoded: Mapping[str, str]  # the files that are not UTF-8, with their encodings
-    log_notes: Sequence[str]
+    undirected: Sequence[str]  # scores of logs for which nothing says which way is better
+    stated: Sequence[str]  # metrics that repeat a log's figure
+    by_content: bool  # whether a log's items go by their content, and not by its ids
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count
 from scorecard.common.placeholders import Placeholder
-from scorecard.config.writing import flow, selector
+from scorecard.config.writing import directions, flow, selector
 from scorecard.gate.verdicts import Verdict
 from scorecard.pairing.baseline import FromFile
 from scorecard.pairing.obstacles import Mismatch
@@ -39,6 +39,12 @@ def next_step(report: CheckReport, view: View) -> Step:
         return Step(
             f"{advice} If they do fit, sign a better run:", _rebase(view, [], Placeholder.MOVED)
         )
+    at_fault = [each for row in blocking for each in row.figures if each.finding.blocks]
+    undirected = report.reading.undirected
+    if at_fault and all(
+        f.metric in undirected and f.finding.verdict == Verdict.REGRESSED for f in at_fault
+    ):
+        return _for_directions(report, [each.metric for each in at_fault], losses, view)
     if isinstance(report.baseline, FromFile):
         usual = "Mend what is listed above, or set limits that fit. `scorecard explain` shows the items."
         return _for_unread(unread) if unread and not losses else Step(usual)
@@ -47,10 +53,7 @@ def next_step(report: CheckReport, view: View) -> Step:
             "Check the cells' names and limits. To make this run the baseline, give your reason:"
         )
         return Step(advice, _rebase(view, [], Placeholder.INTENDED))
-    reasons = [
-        each.finding.reason for row in blocking for each in row.figures if each.finding.blocks
-    ]
-    if losses and all(reason is Mismatch.EARLIER_METHOD for reason in reasons):
+    if losses and all(each.finding.reason is Mismatch.EARLIER_METHOD for each in at_fault):
         advice = "Score the baseline anew. With the predictions of the baseline's own model, run:"
         return Step(advice, _rebase(view, losses, "Score the baseline by the current methods"))
     if losses:
@@ -62,6 +65,18 @@ def next_step(report: CheckReport, view: View) -> Step:
         command = _rebase(view, [], "Gate or ignore the rows that no metric read")
         return Step(f"{advice.removesuffix(':')}, and sign it:", [*rule, *command])
     return Step("Give these cells what they lack, or change their rules and rebase.")
+
+
+def _for_directions(report: CheckReport, names: list[str], losses: list[Cell], view: View) -> Step:
+    advice = f"Say which way is better, with one of these lines in {report.reading.config}"
+    shown = list(dict.fromkeys(names))[:_MOST_ACCEPTS]
+    lines = [f"# {directions(shown, better)}" for better in ("higher", "lower")]
+    if isinstance(report.baseline, FromFile):
+        return Step(f"{advice}:", lines)
+    command = _rebase(view, losses, Placeholder.INTENDED)
+    return Step(
+        f"{advice}. If the move is a gain, or is intended, then sign it:", [*lines, *command]
+    )
 
 
 def _for_unread(cells: list[Cell]) -> Step:

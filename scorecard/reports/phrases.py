@@ -8,6 +8,7 @@ from scorecard.common.errors import count, shorten
 from scorecard.gate.guards import USUAL_RATE
 from scorecard.gate.verdicts import Collapsed, Finding, PastLimit, Verdict
 from scorecard.ledger.history import AcceptedLoss
+from scorecard.metrics.registry import gain
 from scorecard.pairing.baseline import FromEntry, FromFile
 from scorecard.reports import numbers, reasons
 from scorecard.reports.model import (
@@ -60,7 +61,7 @@ def limit(figure: JudgedFigure) -> str:
 
 def flips(figure: JudgedFigure) -> str:
     change = figure.change
-    if change is None or change.lost is None or change.gained is None:
+    if change is None or change.lost is None or change.gained is None or figure.better == "neither":
         return ""
     return f"{round(change.lost, 1):,} lost, {round(change.gained, 1):,} gained"
 
@@ -115,7 +116,7 @@ def why(figure: JudgedFigure) -> str:
 def cause(figure: JudgedFigure) -> str:
     """As `why`, beside figures that show a drop past its limit already: there, the rule behind it."""
     finding = figure.finding
-    if not isinstance(finding.reason, PastLimit) or finding.signed:
+    if not isinstance(finding.reason, PastLimit) or finding.signed or finding.reason.either_way:
         return why(figure)
     places = [place.replace(", line ", ":") for place in finding.reason.places]
     rule = f"limit from {' and '.join(places)}" if places else "0 is the default limit"
@@ -231,5 +232,5 @@ def worst_change(row: CellReport) -> float:
     for figure in row.figures:
         before, _, delta = figure.movement
         if before is not None and delta is not None:
-            gains.append((-delta if figure.better == "lower" else delta) / max(1, abs(before)))
+            gains.append(gain(delta, figure.better) / max(1, abs(before)))
     return min(gains, default=0.0)

@@ -155,6 +155,9 @@ def _of_reason(reason: Reason) -> str:
             where = " on the baseline's items" if on_shared_items else ""
             found, allowed = _distinctly(value, bound)
             return f"{found}{where} is {side} of {allowed}"
+        case verdicts.PastLimit(drop, limit, either_way=True):
+            moved = "moved by {}, past its limit of {}".format(*_distinctly(drop, limit))
+            return f"{moved}; neither way is known to be better"
         case verdicts.PastLimit(drop, limit):
             return "worse by {}, past its limit of {}".format(*_distinctly(drop, limit))
         case verdicts.Excused(past, guard):

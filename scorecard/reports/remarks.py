@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count, listing, shorten
-from scorecard.config.writing import flow
+from scorecard.config.writing import directions
 from scorecard.gate.verdicts import Verdict
+from scorecard.metrics.registry import KINDS
 from scorecard.pairing.baseline import FromEntry
 from scorecard.pairing.comparing import Unpaired
 from scorecard.reports import numbers, phrases, reasons
@@ -33,21 +34,34 @@ def remarks(report: ScoreReport, everything: bool = False) -> list[str]:
 def on_the_run(report: ScoreReport) -> list[str]:
     """Those that concern no single cell."""
     reading = report.reading
-    notes = list(reading.log_notes)
+    notes = []
     if reading.default_metrics:
         ways = [
-            f"{name} ({each['better']} is better)" if "better" in each else name
+            f"{name} ({each['better']} is better)"
+            if each.get("better") in ("higher", "lower")
+            else name
             for name, each in reading.default_metrics.items()
         ]
         notes.append(
             f"No {reading.config}, so the defaults apply: {listing(ways)}, max_drop 0. "
             "`scorecard init` writes one."
         )
+    if reading.undirected:
+        notes.append(
+            f"Nothing says which way is better for {listing(reading.undirected)}, so a move either way "
+            f"blocks. Write higher, lower or ignore in {reading.config}, as in "
+            + directions(reading.undirected[:1], "lower")
+        )
+    if reading.stated:
+        notes.append(
+            f"Gated on the figure that the log states for all of its items, unpaired: {listing(reading.stated)}."
+        )
     if reading.unread_scores:
         name, definition = next(iter(reading.unread_scores.items()))
+        better = definition.get("better") or KINDS[definition["kind"]].better or "neither"
         notes.append(
-            f"No metric reads these scores: {listing(reading.unread_scores)}. To gate one, add it "
-            f"under metrics in {reading.config}, as in {flow(name)}: {flow(definition)}"
+            f"No metric reads these scores: {listing(reading.unread_scores)}. To gate one, name it "
+            f"in {reading.config}, as in {directions([name], better)}"
         )
     if reading.passed_over:
         notes.append(
@@ -81,6 +95,12 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
         )
     missing = [(row.cell, max(figure.missing for figure in row.figures)) for row in report.cells]
     yield from _items(missing, name, "of the baseline could not be compared")
+    reworded = any(row.added and any(each.missing for each in row.figures) for row in report.cells)
+    if reworded and report.reading.by_content:
+        yield (
+            "An item goes by its question, so one that was reworded is absent, and another is new. To "
+            "pair on the log's own ids, set data: {columns: {id: id}} for both runs."
+        )
     cells: dict[tuple[int, int], list[str]] = {}
     for cell, counts in report.repeats.items():
         if not cell.pooled:

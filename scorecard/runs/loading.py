@@ -1,5 +1,6 @@
 """Reads a whole run."""
 
+import glob
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -21,6 +22,7 @@ from scorecard.reading.table import Table
 from scorecard.runs import refusals, repeated_ids, scan
 from scorecard.runs.labels import with_labels
 from scorecard.runs.manifests import read_manifests
+from scorecard.runs.reconciling import reconcile
 from scorecard.runs.run import Run
 from scorecard.tallies.population import Population
 
@@ -56,12 +58,13 @@ def read_run(
             )
     if frame is None:
         known = config.known_columns() | {*(keep or ())}
-        several_runs = config.columns.get("run") == "file"
-        files = open_table(predictions, known, several_runs, config.data.get("encoding"))
+        files = open_table(predictions, known, "run" in config.columns, config.data.get("encoding"))
         files.refuse_repeated(keep or ())
     else:
         files = cluster.table_of(frame)
-    config = replace(config, implied=files.metrics)
+    for log in files.logs:
+        log.offer([*config.expected, *(name for name in config.scores if not glob.has_magic(name))])
+    config = config.with_scores(files.scores)
     classes: dict[str, Digests] = {}
     while True:
         plan = replace(_plan(files, config, private), classes=classes)
@@ -71,6 +74,7 @@ def read_run(
             else:
                 found = _scan_here(plan, keep, choose)
             if not wrongly_doubted(found.remarks.classes):
+                reconcile(plan)
                 return _arranged(plan, found)
             classes = {key: each.labelled for key, each in found.remarks.classes.items()}
         except HeaderGrewError:

@@ -14,7 +14,9 @@ from scorecard.reading.files import open_table
 def read_manifests(plan: Plan) -> dict[str, Manifest]:
     """By path. Raises InputError."""
     config, manifests = plan.config, dict[str, Manifest]()
-    columns = {"id": plan.ids} | ({"unit": [plan.roles["unit"]]} if "unit" in plan.roles else {})
+    columns = {"id": plan.listed_ids} | (
+        {"unit": [plan.roles["unit"]]} if "unit" in plan.roles else {}
+    )
     for index, rule in enumerate(config.settings.get("evidence", ()) if plan.has_ids else ()):
         if (path := rule.get("training_manifest")) and path not in manifests:
             try:

@@ -18,6 +18,7 @@ from scorecard.items.model import NO_ITEMS, MeasuredRows
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.items.remarks import Remarks, added_up
+from scorecard.reading.harnesses.log import SHOWN
 from scorecard.reading.source import Columns, Source, column_key
 from scorecard.reading.table import Batch
 from scorecard.runs import repeated_ids
@@ -155,6 +156,7 @@ def _fold(
 
 def _without_long_text(batch: Batch, plan: Plan, others: set[str], keep: list[str]) -> Columns:
     asked = {*map(column_key, keep), column_key(plan.named.get("prediction", "prediction"))}
+    asked.update(SHOWN if plan.table.logs else ())
     long = {key for key in others - asked if batch.columns[key].nbytes > _LONG_TEXT * len(batch)}
     return {key: pa.nulls(len(batch)) if key in long else v for key, v in batch.columns.items()}
 

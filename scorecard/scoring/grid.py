@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from scorecard.common.cells import NO_LEVEL, Cell
+from scorecard.common.cells import NO_LEVEL, Cell, matches
+from scorecard.common.errors import InputError, suggest
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence
@@ -74,10 +75,17 @@ _EMPTY = Scores()
 
 
 def refuse_idle_rules(config: Config, *grids: Grid, when: str = "") -> None:
-    """Raises InputError for a rule that selects nothing in any of the grids."""
+    """Raises InputError for a rule, or a line under `scores`, that selects nothing in any of the grids."""
     names: dict[Cell, set[str]] = {}
     for grid in grids:
         for cell, scores in grid.cells.items():
             names.setdefault(cell, set()).update(scores.figures)
     for section in ("evidence", "thresholds"):
         Rules(config, section).refuse_idle(names, when)
+    known = set().union(*names.values())
+    for pattern, said in config.scores.items():
+        if said not in ("ignore", "neither") and not any(matches(name, pattern) for name in known):
+            place = config.place("scores", pattern)
+            raise InputError(
+                f'{place}: no score matches "{pattern}"{when}. {suggest(pattern, known)}'
+            )

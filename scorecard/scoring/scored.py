@@ -112,7 +112,8 @@ def _figures(
             hollow=remarks.rows_in(cell, Noticed.HOLLOW, key),
             values=commonest(values.get((key, cell), {})),
         )
-        if remarks.rows_in(cell, Noticed.NOT_LOGGED, key) and not estimates[key].scored:
+        has_rows = estimates[key].scored or figures[name].unscored
+        if remarks.rows_in(cell, Noticed.NOT_LOGGED, key) and not has_rows:
             never_logged.add(name)
     # A task has only its own scores. But one with none keeps the empty figures, to be judged.
     return {name: each for name, each in figures.items() if name not in never_logged} or figures

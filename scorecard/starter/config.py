@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
 from scorecard.runs.loading import read_run
 from scorecard.runs.run import Run
+from scorecard.starter import logs
 from scorecard.starter.metrics import Pick, is_of_interest, pick
 
 _MOST_DECLARED = 60
@@ -37,6 +39,7 @@ def write_config(path: Path, predictions: str | None) -> list[str]:
             )
         settings, picks = _guess(predictions)
         run = read_run(predictions, load_config(settings), private=False)
+        picks = picks or logs.picks(run)
         relative = Path(os.path.relpath(predictions, path.parent)).as_posix()
         settings["data"] = {"predictions": relative} | settings["data"]
         items = len(run.population.items) + int(run.population.buckets.size.sum())
@@ -44,41 +47,39 @@ def write_config(path: Path, predictions: str | None) -> list[str]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(_text(settings["data"], picks, run))
-    assumed = [
-        f"  Assumed for {role}: the column {column}."
-        for role, column in settings["data"].get("columns", {}).items()
-    ]
-    assumed += [
-        f"  Assumed for {name}: {each.assumed} is better."
-        for name, each in picks.items()
-        if each.assumed
-    ]
-    assumed += [
-        f"  Assumed for {name}: lists: {each.definition['lists']}."
-        for name, each in picks.items()
-        if "lists" in each.definition
-    ]
-    return [f"Wrote {path}{found}. Review its limits.", *assumed]
+    return [f"Wrote {path}{found}. Review its limits.", *_assumed(settings["data"], picks, run)]
+
+
+def _assumed(data: dict[str, Any], picks: dict[str, Pick], run: Run | None) -> Iterator[str]:
+    if run and run.plan.table.logs:
+        if names := logs.undirected(run):
+            yield f"  Say under scores which way is better for: {listing(names)}."
+        return
+    for role, column in data.get("columns", {}).items():
+        yield f"  Assumed for {role}: the column {column}."
+    for name, each in picks.items():
+        if each.assumed:
+            yield f"  Assumed for {name}: {each.assumed} is better."
+        if "lists" in each.definition:
+            yield f"  Assumed for {name}: lists: {each.definition['lists']}."
 
 
 def _guess(predictions: str) -> tuple[dict[str, Any], dict[str, Pick]]:
-    """The settings that read the run, and the metrics among them."""
+    """The settings that read the run, and the metrics among them. A log needs neither."""
     table = open_table(
         predictions, {*COLUMNS, *(name for names in aliases.COLUMNS.values() for name in names)}
     )
-    columns: dict[str, str] = {}
     if table.logs:
-        logged = table.metrics or {"accuracy": {"kind": "accuracy"}}
-        picks = {name: Pick(definition, "") for name, definition in logged.items()}
-    else:
-        header = {column_key(name): name for name in table.header if column_key(name)}
-        for role, others in aliases.COLUMNS.items():
-            if role not in header and (found := [name for name in others if name in header]):
-                columns[role] = header[found[0]]
-        has_answers = {"label", "prediction"} <= {*header, *columns}
-        if has_answers and column_key(columns.get("correct", "")) == "success":
-            del columns["correct"]  # it may only say that the call went through
-        picks = pick(Rows(_first_rows(table, header), columns), header)
+        return {"data": {}}, {}
+    columns: dict[str, str] = {}
+    header = {column_key(name): name for name in table.header if column_key(name)}
+    for role, others in aliases.COLUMNS.items():
+        if role not in header and (found := [name for name in others if name in header]):
+            columns[role] = header[found[0]]
+    has_answers = {"label", "prediction"} <= {*header, *columns}
+    if has_answers and column_key(columns.get("correct", "")) == "success":
+        del columns["correct"]  # it may only say that the call went through
+    picks = pick(Rows(_first_rows(table, header), columns), header)
     if not picks:
         raise InputError(
             f"{table.name} has nothing to score (found: {listing(table.header)}). Give it the "
@@ -113,7 +114,9 @@ def _text(data: dict[str, Any], picks: dict[str, Pick], run: Run | None) -> str:
         )
     if run and not run.plan.has_ids:
         lines.append("  # There is no id column. With one, runs are compared item by item.")
-    lines += ["", *_metrics(picks)]
+    has_logs = run is not None and bool(run.plan.table.logs)
+    offers = logs.offers(run) if run else []
+    lines += ["", *(logs.scores(run) if run and has_logs else _metrics(picks))]
 
     lines += ["", "# A declared cell with no evidence blocks. So does one that the baseline had."]
     if run and len(run.evidence) <= _MOST_DECLARED:
@@ -131,7 +134,8 @@ def _text(data: dict[str, Any], picks: dict[str, Pick], run: Run | None) -> str:
         "",
         "# The largest allowed worsening, per cell. Later rules override earlier ones.",
         "thresholds:",
-        *_limits(picks),
+        *_limits(picks, by_name=bool(offers)),
+        *offers,
         '  # - {domain: "*-unseen", max_drop: 0.005}',
         "  # - {significance: 0.05}   # if runs are noisy: at most 5% false alarms over the grid",
     ]
@@ -150,12 +154,12 @@ def _metrics(picks: dict[str, Pick]) -> list[str]:
     return lines
 
 
-def _limits(picks: dict[str, Pick]) -> list[str]:
+def _limits(picks: dict[str, Pick], by_name: bool) -> list[str]:
     """Two points for a figure from 0 to 1, and a share of the baseline for any other."""
     names: dict[float | None, list[str]] = {}
     for name, each in picks.items():
         names.setdefault(each.relative_drop, []).append(glob.escape(name))
-    if list(names) == [None]:
+    if list(names) == [None] and not by_name:
         return ["  - {max_drop: 0.02}"]
     return [
         f"  - {flow({'metric': each} | ({'max_relative_drop': drop} if drop else {'max_drop': 0.02}))}"

@@ -42,6 +42,8 @@ class Change(NamedTuple):
     lost: float | None = None
     gained: float | None = None
     strict: bool = False  # whether it is of the formula's strict figure
+    # Where neither way is better: the test of a move the other way, which also takes its share.
+    mirror: Test | None = None
 
 
 class _Flips(NamedTuple):
@@ -182,6 +184,14 @@ def compare_unpaired(
     reach = float(t_point(np.array(after.units - 1.0))) * math.sqrt(padded)
     test = normal_test(drop / reach * Z, seed, salt)
     return change._replace(low=delta - reach, high=delta + reach, p=test.p, test=test)
+
+
+def either_way(of_a_fall: Change | None, of_a_rise: Change | None) -> Change | None:
+    """The one that takes the move that was seen for a loss."""
+    if of_a_fall is None or of_a_rise is None:
+        return None
+    seen, other = (of_a_rise, of_a_fall) if of_a_rise.delta > 0 else (of_a_fall, of_a_rise)
+    return seen._replace(mirror=other.test)
 
 
 def scale_of(sample: Sample) -> list[Scale]:

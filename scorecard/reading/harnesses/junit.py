@@ -1,48 +1,173 @@
-"""JUnit XML. The class is the domain, and a skipped test is unscored."""
+"""JUnit XML. The class is the domain, a skipped test is unscored, and a test's final outcome decides."""
 
+import os
+import re
 from collections import Counter
-from pathlib import Path
+from dataclasses import dataclass, field
+from pathlib import PurePath
 from xml.etree import ElementTree
 
+from scorecard.common.cells import DEFAULT
 from scorecard.common.errors import InputError
 from scorecard.reading.harnesses.log import Log, refuse_truncated
+from scorecard.reading.harnesses.registry import LogFile, Reader, register
 from scorecard.reading.records import Record
-from scorecard.reading.source import NotResultsError
+
+_SUITES = ("testsuites", "testsuite")
+_FAULTS = {"failure", "error"}
+# Surefire's earlier and later attempts, which some of its versions count in their totals.
+_RETRIES = {"flakyFailure", "flakyError", "rerunFailure", "rerunError"}
+_GO_TEST = re.compile(r"(Test|Example|Fuzz|Benchmark)\S*")
 
 
-def read(path: Path, name: str) -> Log:
-    records: list[Record] = []
-    suites: list[tuple[str | None, int]] = []
-    seen = Counter[tuple[str | None, str | None]]()
+@dataclass
+class Suite:
+    name: str
+    attributes: dict[str, str]
+    is_pytest: bool
+    attempts: dict[tuple[str, str], list[Record]] = field(default_factory=dict)  # by class and name
+    # With those of the suites inside it:
+    cases: int = 0
+    retries: int = 0
+    faults: int = 0
+
+    def stated(self, key: str) -> int | None:
+        text = self.attributes.get(key, "")
+        return int(text) if text.isdecimal() else None
+
+
+def read(file: LogFile) -> Log | None:
     try:
-        for event, element in ElementTree.iterparse(path, ("start", "end")):
-            if element.tag in ("testsuites", "testsuite") and event == "start":
-                suites.append((element.get("name"), len(records)))
-            elif not suites:
-                raise NotResultsError(
-                    f"{name} is XML, but not JUnit's. Give a table or a harness's log."
-                )
-            elif element.tag in ("testsuites", "testsuite"):
-                stated, found = element.get("tests", ""), len(records) - suites.pop()[1]
-                refuse_truncated(name, found, int(stated) if stated.isdecimal() else None, "tests")
-            elif element.tag == "testcase" and event == "end":
-                domain, test = element.get("classname") or suites[-1][0], element.get("name")
-                seen[domain, test] += 1
-                turn = f" #{seen[domain, test]}" * (seen[domain, test] > 1)
-                records.append({"id": f"{test}{turn}", "domain": domain} | _outcome(element))
-                element.clear()
+        suites = _suites(file) if file.form == "xml" else None
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{name} is not whole XML ({error}). Run the tests again.") from None
-    return Log(name, records, {}, {})
+        raise InputError(f"{file.name} is not whole XML ({error}). Run the tests again.") from None
+    if suites is None:
+        return None
+    records, seen = list[Record](), Counter[tuple[str, str, str]]()
+    for suite, project in zip(suites, _projects(suites), strict=True):
+        for (domain, name), tests in _tests(suite).items():
+            for repeats in tests:
+                seen[project, domain, name] += 1
+                turn = seen[project, domain, name]
+                who = {"id": f"{name} #{turn}" if turn > 1 else name, "domain": domain}
+                who |= {"capability": project} if project != DEFAULT else {}
+                records += [each | who | {"repeat": n} for n, each in enumerate(repeats, 1)]
+    log = Log(file.name, records)
+    log.has_repeats = any(record["repeat"] > 1 for record in records)
+    log.add_accuracy()
+    log.add_costs(latency=log.column("time"))
+    return log
 
 
-def _outcome(case: ElementTree.Element) -> Record:
-    tags = {child.tag for child in case}
+def gather(logs: list[Log]) -> None:
+    """Files that share tests are of several projects, which their paths name."""
+    tests = [
+        set(zip(*map(log.column, ("domain", "capability", "id")), strict=True)) for log in logs
+    ]
+    times = Counter(test for own in tests for test in own)
+    sharing = [log for log, own in zip(logs, tests, strict=True) if any(times[t] > 1 for t in own)]
+    paths = [PurePath(log.name) for log in sharing]
+    by_folder = len({path.parent for path in paths}) > 1
+    common = os.path.commonpath(paths) if paths else ""
+    for log, path in zip(sharing, paths, strict=True):
+        own = path.relative_to(common)
+        name = own.parent.as_posix() if by_folder else own.stem
+        log.put(
+            "capability", [f"{name}, {each}" if each else name for each in log.column("capability")]
+        )
+
+
+def _suites(file: LogFile) -> list[Suite] | None:
+    """Those that have tests of their own. None for other XML."""
+    opened, found = list[Suite](), []
+    for event, element in ElementTree.iterparse(file.content, ("start", "end")):
+        if element.tag in _SUITES and event == "start":
+            name = element.get("name", "")
+            is_pytest = name in ("pytest", "pytest tests") or any(each.is_pytest for each in opened)
+            opened.append(Suite(name, dict(element.attrib), is_pytest))
+        elif not opened:
+            return None
+        elif element.tag in _SUITES:
+            _refuse_other_totals(file.name, opened[-1])
+            found.append(opened.pop())
+        elif element.tag == "testcase" and event == "end":
+            _add(element, opened)
+            element.clear()
+    return [suite for suite in found if suite.attempts]
+
+
+def _add(case: ElementTree.Element, opened: list[Suite]) -> None:
+    tags = [child.tag for child in case]
+    faults, retries = (sum(tag in kinds for tag in tags) for kinds in (_FAULTS, _RETRIES))
+    for suite in opened:
+        suite.cases += 1
+        suite.retries += retries
+        suite.faults += faults
+    suite, name, domain = opened[-1], case.get("name"), case.get("classname") or ""
+    if name is None and suite.is_pytest and not faults:  # the test that was interrupted
+        return
+    if not domain or domain.strip() == (name or "").strip():  # jest-junit repeats the title
+        domain = suite.name
     skipped = "skipped" in tags or case.get("status") in ("notrun", "disabled", "skipped")
-    properties = {each.get("name"): each.get("value") for each in case.iter("property")}
-    correct = False if tags & {"failure", "error"} else None if skipped else True
-    return {
-        "correct": correct,
-        "time": case.get("time"),
-        "properties": {str(k): v for k, v in properties.items()},
+    record = {"correct": False if faults else None if skipped else True, "time": case.get("time")}
+    record |= {
+        f"properties.{each.get('name')}": each.get("value") for each in case.iter("property")
     }
+    suite.attempts.setdefault((domain, str(name)), []).append(record)
+
+
+def _refuse_other_totals(name: str, suite: Suite) -> None:
+    if not suite.is_pytest:  # whose total counts subtests
+        refuse_truncated(name, suite.cases + suite.retries, suite.stated("tests"), "tests")
+    # Some writers count one failure under both names.
+    stated = max(suite.stated("failures") or 0, suite.stated("errors") or 0)
+    refuse_truncated(name, suite.faults + suite.retries, stated, "failures or errors")
+
+
+def _tests(suite: Suite) -> dict[tuple[str, str], list[list[Record]]]:
+    """By class and name: the tests of that name, each as its repeats."""
+    groups = suite.attempts
+    # pytest writes an empty case for each attempt before the last, and does not count those.
+    if suite.is_pytest:
+        return {who: [[attempts[-1]]] for who, attempts in groups.items()}
+    if suite.cases > (suite.stated("tests") or suite.cases):
+        return {who: [[_with_outcome(attempts, False)]] for who, attempts in groups.items()}
+    if all(domain == suite.name and _GO_TEST.fullmatch(name) for domain, name in groups):
+        steady = [len(each) for each in groups.values() if all(one["correct"] for one in each)]
+        if min(steady, default=1) > 1:  # `go test -count` runs each test several times
+            return {who: [attempts] for who, attempts in groups.items()}
+        # gotestsum reruns what failed, and lists failures first.
+        return {who: [[_with_outcome(attempts, True)]] for who, attempts in groups.items()}
+    # Otherwise, nothing says that a pass is a failed test's rerun and not another test.
+    return {who: [[each] for each in attempts] for who, attempts in groups.items()}
+
+
+def _with_outcome(attempts: list[Record], outcome: bool) -> Record:
+    """An attempt with that outcome if there is one, and else the last that was run."""
+    return max(
+        reversed(attempts),
+        key=lambda each: (each["correct"] is outcome, each["correct"] is not None),
+    )
+
+
+def _projects(suites: list[Suite]) -> list[str]:
+    """Suites that share tests are of several projects, if their attributes tell them apart."""
+    times = Counter(who for suite in suites for who in suite.attempts)
+    shares = [any(times[who] > 1 for who in suite.attempts) for suite in suites]
+    for key in ("name", "package", "hostname"):  # Playwright's project is its host name
+        # pytest's is the machine's, which the next run will not have.
+        names = [
+            suite.attributes.get(key) or DEFAULT
+            if own and not (suite.is_pytest and key == "hostname")
+            else DEFAULT
+            for suite, own in zip(suites, shares, strict=True)
+        ]
+        tests = [
+            (name, who) for name, suite in zip(names, suites, strict=True) for who in suite.attempts
+        ]
+        if len(set(tests)) == len(tests):
+            return names
+    return [DEFAULT] * len(suites)
+
+
+register(Reader(read, gather))

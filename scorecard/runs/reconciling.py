@@ -1,0 +1,58 @@
+"""Holds each figure that a log states against the one that its items give here."""
+
+import numpy as np
+
+from scorecard.common.arrays import factorise
+from scorecard.items.plan import Plan, evaluate
+from scorecard.metrics.forms import Terms
+from scorecard.metrics.registry import KINDS, ROLES
+from scorecard.metrics.rows import Rows
+from scorecard.reading.harnesses.log import Claim, Log, is_close, refuse_other_figure
+from scorecard.reading.source import column_key
+from scorecard.reading.table import Table
+
+
+def reconcile(plan: Plan) -> None:
+    """Of the scores that some metric reads. Raises InputError where the two differ."""
+    for log in plan.table.logs:
+        measured: dict[str, Terms] = {}
+        for claim in log.claims:
+            if plan.reads(claim.score):
+                if claim.name not in measured:
+                    measured[claim.name] = _measured(log, claim)
+                _hold(log, claim, measured[claim.name])
+
+
+def _measured(log: Log, claim: Claim) -> Terms:
+    """With a number, or NaN, for every row of the log."""
+    settings = claim.score.definition
+    roles = {role: settings[role] for role in ROLES if role in settings}
+    wanted = {*claim.score.columns, *(value for value in settings.values() if value in log.header)}
+    parts = [
+        evaluate(KINDS[settings["kind"]], settings, Rows(batch, roles, settings))
+        for batch in Table(log.name, [log]).batches(["id"], others=map(column_key, wanted))
+    ]
+    numbers = {name: np.concatenate([p.numbers[name] for p in parts]) for name in parts[0].numbers}
+    return Terms(parts[0].formula, numbers)
+
+
+def _hold(log: Log, claim: Claim, terms: Terms) -> None:
+    counts = np.isfinite(list(terms.numbers.values())).all(axis=0)
+    counts &= np.array(log.applies.get(column_key(claim.score.columns[0]), True))
+    rows = np.flatnonzero(counts)
+    if claim.rows is not None:
+        rows = np.intersect1d(rows, claim.rows)
+    if not len(rows) and claim.value == 0:  # which some harnesses state of no items
+        return
+
+    @np.errstate(all="ignore")
+    def figure(weight: np.ndarray) -> float:
+        totals = {name: (values[rows] * weight).sum() for name, values in terms.numbers.items()}
+        return float(terms.formula.value(totals | {"n": weight.sum()}))
+
+    # A harness may count each row alike, or each item whatever its number of repeats.
+    found = figure(np.ones(len(rows)))
+    if log.has_repeats and len(rows) and not is_close(found, claim.value):
+        item = factorise(np.array(list(map(hash, log.column("id"))))[rows].view(np.uint64))[1]
+        found = figure(1 / np.bincount(item)[item])
+    refuse_other_figure(log.name, claim.name, found, claim.value)
