@@ -28,10 +28,12 @@ class Records(Source):
         return f"{self.name}, record {row + 1}"
 
 
-def parse_json(content: bytes | str, name: str, line: int = 1) -> Any:
+def parse_json(content: bytes, name: str, line: int = 1) -> Any:
     """`line` is where `content` starts in the file."""
     try:
-        return json.loads(content, object_pairs_hook=_without_repeats)
+        return _DECODER.decode(
+            content.removeprefix(codecs.BOM_UTF8).decode("utf-8", "surrogatepass")
+        )
     except json.JSONDecodeError as error:
         line, cause = line + error.lineno - 1, f"not valid JSON ({error.msg.removesuffix(' at')})"
     except RecursionError:
@@ -63,6 +65,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Record:
         )
         raise ValueError(f'the key "{repeated}" is given twice in one object')
     return record
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
 
 
 def field_names(records: Iterable[Record]) -> list[str]:

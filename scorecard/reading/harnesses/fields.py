@@ -15,6 +15,7 @@ UUID = r"[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}"
 _SHORT, _SHOWN = 80, 200
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # as Python prints a function or an image
 _SECRET = re.compile(r"(?i)(key|token|secret|password|auth\w*|credentials?|url|headers?)$")
+_ENCODER = json.JSONEncoder(sort_keys=True, check_circular=False)
 _key = lru_cache(4096)(column_key)
 
 
@@ -40,7 +41,7 @@ def shown(value: Any) -> str:
 
 
 def digest(content: Any) -> str:
-    return digests.sha256(_lasting(json.dumps(content, sort_keys=True)).encode())[:16]
+    return digests.sha256(_lasting(_ENCODER.encode(content)).encode())[:16]
 
 
 def numbered(keys: Iterable[str]) -> list[str]:

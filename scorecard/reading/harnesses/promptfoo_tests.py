@@ -29,10 +29,15 @@ def identify(rows: list[Record], document: Record) -> list[Test]:
     variables = [_variables(row, case, declared) for row, case in zip(rows, cases, strict=True)]
     contents = _with_hidden(rows, cases, variables, document)
     plain = list(map(digests.of_json, contents))
-    whole = [
-        digests.of_json([key, case.get("description"), case.get("assert")])
-        for key, case in zip(plain, cases, strict=True)
-    ]
+    is_alone = len(set(plain)) == len(plain)
+    whole = (
+        plain
+        if is_alone
+        else [
+            digests.of_json([key, case.get("description"), case.get("assert")])
+            for key, case in zip(plain, cases, strict=True)
+        ]
+    )
     sharing = Counter(key for key, _ in set(zip(plain, whole, strict=True)))
     return [
         Test((key if sharing[key] == 1 else other)[:12], _question(row, case, own))
@@ -76,7 +81,7 @@ def _with_hidden(
     repeat = (document.get("runtimeOptions") or {}).get("repeat") or 1
     contents, turns = list[Any](), dict[tuple[Any, str], dict[Any, int]]()
     for at, (row, case, own) in enumerate(zip(rows, cases, variables, strict=True)):
-        if own is not None and _REDACTED not in json.dumps(own):
+        if own is not None and _REDACTED not in str(own):
             contents.append(own)
             continue
         # The prompt comes last, since it may be the very thing that is changed.

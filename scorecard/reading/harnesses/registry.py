@@ -32,7 +32,7 @@ class LogFile(NamedTuple):
         if not self.has_lines:
             yield dict(self.document)
             return
-        with self.content.open("rb") as file:
+        with self.content.open("rb", buffering=1 << 20) as file:
             yield from parse_lines(file, self.name)
 
 
