@@ -63,8 +63,8 @@ def test_lm_eval_pairs_what_it_can_reproduce(project):
     cells = logs.check(project, "lm-eval/new", "lm-eval/old").json["cells"]
     unpaired = {name for c in cells for name, figure in c["metrics"].items() if figure["p"] is None}
     assert unpaired == {
-        *("pairs", "steps", "exact_match (own)"),  # two functions of the task's own, and a median
-        *("ter", "mcc", "brier_score", "f1 (parity)"),
+        f"{name} (stated)"  # the first three have functions of the task's own, and a median
+        for name in ("pairs", "steps", "exact_match", "ter", "mcc", "brier_score", "f1")
     }
     assert all(cell["verdict"] == "regressed" for cell in cells)
 

@@ -252,3 +252,39 @@ def test_a_ledger_of_format_1_still_pairs_with_logs(project, harness, lost):
     worse = project.run("check", "new", "--format", "json")
     (figure,) = worse.json["cells"][0]["metrics"].values()
     assert (worse.code, figure["lost"], figure["missing"]) == (1, lost, 0)
+
+
+def test_a_copy_with_other_scores_counts_only_under_the_name_that_inspect_gives(project):
+    for name in ("log", "log-scored"):
+        log = logs.document("inspect/old.json")
+        if name != "log":
+            log["samples"][0]["scores"]["match"]["value"] = "I"
+            log["results"]["scores"][0]["metrics"]["accuracy"]["value"] = 0.5
+        project.write(f"run/{name}.json", json.dumps(log))
+    assert figures(project.run("score", "run", "--format", "json")) == {("sums", "match"): 0.5}
+    (project.folder / "run/log-scored.json").rename("run/reviewed.json")
+    assert project.run("score", "run").refused("copies of one log")
+
+
+def test_choices_may_be_shuffled_but_the_right_one_may_not_change(project):
+    def log(choices, target):
+        document = logs.document("inspect/old.json")
+        for sample in document["samples"]:
+            sample |= {"choices": choices, "target": target}
+        return json.dumps(document)
+
+    old = log(["few", "many"], "A")
+    assert project.check(log(["many", "few"], "B"), against=old).code == 0
+    assert "4 relabelled" in project.check(log(["many", "few"], "A"), against=old).out
+
+
+def test_a_second_reducer_is_another_protocol(project):
+    def log(*reducers):
+        document = logs.document("inspect/old.json")
+        document["eval"]["config"]["epochs_reducer"] = reducers
+        return json.dumps(document)
+
+    assert (
+        "max → max, mean"
+        in project.check(log("mean", "max"), against=log("max"), format="text").text
+    )

@@ -185,3 +185,74 @@ def test_a_new_reader_is_one_file(project, tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "readers", registry.readers.__wrapped__)
     assert figures(project.score('{"marks": [1, 4], "mean": 2.5}')) == {("default", "mark"): 2.5}
     assert project.score('{"marks": [1, 4], "mean": 3}').refused("states 3", "give 2.5")
+
+
+def test_a_category_that_is_new_rose_from_nothing(project):
+    project.config("scores: {'*': ignore, 'kind/*': lower}")
+    project.run("rebase", FOLDER / BEST, "--reason", "x", "--key", project.key)
+    for done in (check(project, OLD, BEST), project.run("check", FOLDER / OLD, "--format", "json")):
+        found = done.metric("sums", "kind/refusal")
+        assert (done.code, found["baseline"], found["lost"]) == (1, 0, 1)
+    accepted = ("--accept", "sums", "--reason", "x", "--key", project.key)
+    assert project.run("rebase", FOLDER / OLD, *accepted).code == 0
+
+
+def with_results(project, name, task, edit):
+    """A copy of one real task, whose results file is edited."""
+    samples = logs.one(f"lm-eval/old/*/samples_{task}_*")
+    results = logs.document("lm-eval/old/*/results_*")
+    edit(results)
+    project.write(f"{name}/{samples.name}", samples.read_bytes())
+    project.write(f"{name}/results.json", json.dumps(results | {"n-samples": {}}))
+    return name
+
+
+def test_an_aggregation_that_gives_several_figures(project):
+    def run(name, figure):
+        def edit(results):
+            results["results"]["parts"]["steps,none"] = figure
+
+        return with_results(project, name, "parts", edit)
+
+    old, new = run("old", {"short": 0.8, "long": [1]}), run("new", {"short": 0.9, "long": [0]})
+    done = project.run("check", new, "--against", old, "--format", "json")
+    names = ("steps/short (stated)", "steps/long/1 (stated)")
+    assert [done.metric("parts", name)["verdict"] for name in names] == ["pass", "regressed"]
+    assert project.run("score", run("other", "N/A")).refused("no number for steps")
+
+
+def test_tasks_that_share_a_name_keep_their_own_figures_whatever_the_config_says(project):
+    def run(name, right):
+        def edit(results):
+            results["higher_is_better"]["plain"]["exact_match"] = False
+
+        with_results(project, name, "plain", edit)
+        project.write(f"{name}/samples_other.jsonl", logs.lm_eval(right))
+        return name
+
+    project.config("scores: {'exact_match*': higher}")
+    done = project.run("check", run("new", 2), "--against", run("old", 9), "--format", "json")
+    assert figures(done) == {("plain", "exact_match (plain)"): 0.75, ("other", "exact_match"): 0.2}
+
+
+def test_stated_figures_of_a_tasks_parts_are_not_averaged(project):
+    for part in (0, 1):
+        log = logs.document("promptfoo/named-old.json")
+        for row in log["results"]["results"]:
+            row["testCase"]["vars"]["part"] = part
+        project.write(f"run/{part}.json", json.dumps(log))
+    done = project.run("score", "run")
+    assert done.refused("each state double_tone")
+    project.config(done.err.splitlines()[-1])
+    assert project.run("score", "run").code == 0
+
+
+def test_a_metric_of_the_tasks_own_is_not_taken_for_the_built_in_of_its_name(project):
+    log = logs.document("inspect/old.json")
+    log["eval"]["scorers"][0]["metrics"] = [{"name": "percent"}]
+    log["results"]["scores"][0]["metrics"]["accuracy"]["value"] = 75
+    assert figures(project.score(json.dumps(log)))["sums", "match/accuracy"] == 75
+
+
+def test_items_that_only_the_new_run_scores_are_named(project):
+    assert "1 item (sums) unscored in the baseline" in check(project, BEST, OLD, "text").text

@@ -142,7 +142,7 @@ def _slices(losses: Losses) -> list[Slice]:
         *_columns(plan, *_OUTPUTS),
         plan.roles["id"],
         *(column_key(column) for log in plan.table.logs for column in log.outputs),
-        *(plan.columns - {plan.roles.get("label")}),
+        *(plan.columns - {*_columns(plan, "label")}),
     }
     keys = sorted(losses.run.kept[0].keys() - unwanted)
     features = in_threads(lambda key: slices.feature(key, losses.column(key, rows)), keys)

@@ -74,8 +74,8 @@ class Config:
         rules = self.settings.get("thresholds", ())
         limited = {name for rule in rules for name in as_list(rule.get("metric", ()))}
         implied = {}
-        for name, (definition, _, optional) in scores.items():
-            said = self.said_of(name)
+        for name, score in scores.items():
+            definition, optional, said = score.definition, score.optional, self.said_of(name)
             is_usual = not optional and "metrics" not in self.settings
             is_asked_for = name in self.scores or (optional and name in limited)
             if said != "ignore" and (is_usual or is_asked_for):

@@ -12,7 +12,7 @@ from scorecard.items.ids import joined_name
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
 from scorecard.metrics.registry import KINDS, ROLES
 from scorecard.metrics.rows import MissingColumnError, Rows
-from scorecard.reading.harnesses.log import CONTENT_ID
+from scorecard.reading.harnesses.log import CONTENT_ID, CONTENT_LABEL
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
 
@@ -46,6 +46,8 @@ def bind(config: Config, table: Table) -> Plan:
         for role in _IDENTITY
         if role in named or (role not in _BOUND_WHEN_NAMED and table.has(role))
     }
+    if "label" in roles and "label" not in named and any(log.by_content for log in table.logs):
+        roles["label"] = CONTENT_LABEL
     if "run" in config.columns and not ids:
         table.require("id", "Repeats of an item are recognised by its id.")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scorecard.common import digests
 from scorecard.common.cells import Cell, level_rank
 from scorecard.items.vocabulary import strange_share, vocabulary
-from scorecard.pairing import format_1, obstacles
+from scorecard.pairing import categories, format_1, obstacles
 from scorecard.pairing.baseline import Baseline
 from scorecard.pairing.obstacles import LevelFell, Mismatch, Obstacle, OtherSize, Subject
 from scorecard.pairing.partners import Cause
@@ -44,7 +44,7 @@ class Comparisons(NamedTuple):
 
 
 def compare_runs(scored: Scored, baseline: Baseline) -> Comparisons:
-    baseline = format_1.by_content(baseline, scored)
+    baseline = categories.with_empty_ones(format_1.by_content(baseline, scored), scored)
     old, new = baseline.grid, scored.grid
     in_the_way = obstacles.between_setups(old.setup, new.setup)
     pairing: Pairing | Unpaired

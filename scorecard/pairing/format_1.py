@@ -3,41 +3,49 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from scorecard.common.arrays import text_array
 from scorecard.items.plan import Metric
 from scorecard.pairing.baseline import Baseline
 from scorecard.reading import values
-from scorecard.reading.harnesses.log import CONTENT_ID
+from scorecard.reading.harnesses.log import CONTENT_ID, CONTENT_LABEL
 from scorecard.reading.records import as_text
 from scorecard.scoring.grid import Figure
 from scorecard.scoring.scored import Scored
-from scorecard.tallies.population import Population
 
 
 def by_content(baseline: Baseline, scored: Scored) -> Baseline:
-    """Format 1 has a log's items by the log's own ids. Each becomes the item that has that id now."""
+    """Format 1 has a log's items by its own ids and labels. Each becomes the item that has them now."""
     plan, setup, population = scored.run.plan, baseline.grid.setup, baseline.population
-    if baseline.grid.method > 1 or plan.listed_ids == plan.ids or setup.columns.get("id") != "id":
+    roles = {
+        role: column
+        for role, column in (("id", CONTENT_ID), ("label", CONTENT_LABEL))
+        if plan.roles.get(role) == column and setup.columns.get(role) == role
+    }
+    if baseline.grid.method > 1 or not roles:
         return baseline
-    grid = baseline.grid._replace(setup=setup._replace(columns=setup.columns | {"id": CONTENT_ID}))
-    if population is None:
+    grid = baseline.grid._replace(setup=setup._replace(columns=setup.columns | roles))
+    if population is None or population.items.label is None:
         return baseline._replace(grid=grid)
-    own, content = (
-        values.ids(
-            text_array([as_text(each) for log in plan.table.logs for each in log.column(name)])
-        )
-        for name in ("id", CONTENT_ID)
-    )
-    old, new, ids = population.items, scored.run.population.items, population.items.id.copy()
+
+    def column(name: str) -> pa.Array:
+        return text_array([as_text(each) for log in plan.table.logs for each in log.column(name)])
+
+    was = np.c_[
+        values.ids(column(setup.columns["id"])), values.classes(column(setup.columns["label"]))
+    ]
+    now = np.c_[values.ids(column(plan.roles["id"])), values.classes(column(plan.roles["label"]))]
+    old, new = population.items, scored.run.population.items
+    who = np.c_[old.id, population.items.label]
     for cell in set(old.cells).intersection(new.cells):
-        here, rows = np.isin(content, new.id[new.within({cell})]), old.within({cell})
-        now = dict(zip(own[here].tolist(), content[here].tolist(), strict=True))
-        ids[rows] = np.array([now.get(each, each) for each in ids[rows].tolist()], np.uint64)
-    return baseline._replace(
-        grid=grid,
-        population=Population(replace(old, id=ids), population.buckets, population.influence),
-    )
+        here, rows = np.isin(now[:, 0], new.id[new.within({cell})]), old.within({cell})
+        renamed = dict(zip(map(tuple, was[here].tolist()), now[here].tolist(), strict=True))
+        who[rows] = np.array(
+            [renamed.get(tuple(each), each) for each in who[rows].tolist()], np.uint64
+        )
+    items = replace(old, id=who[:, 0].copy(), label=who[:, 1].copy())
+    return baseline._replace(grid=grid, population=replace(population, items=items))
 
 
 def scored_otherwise(metric: Metric, now: Figure, has_items: bool, has_buckets: bool) -> bool:

@@ -95,6 +95,14 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
         )
     missing = [(row.cell, max(figure.missing for figure in row.figures)) for row in report.cells]
     yield from _items(missing, name, "of the baseline could not be compared")
+    unpaired = [
+        (row.cell, max(map(_newly_scored, row.figures)) - row.added) for row in report.cells
+    ]
+    yield from _items(
+        [(cell, max(items, 0)) for cell, items in unpaired],
+        name,
+        "unscored in the baseline, and so left out of the change",
+    )
     reworded = any(row.added and any(each.missing for each in row.figures) for row in report.cells)
     if reworded and report.reading.by_content:
         yield (
@@ -134,6 +142,11 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
             f"max_missing lets those items be left out. They could hide {hidden} in {figure.metric} "
             f"of {name(cell)}, where they are {share:.1%} of the baseline's."
         )
+
+
+def _newly_scored(figure: JudgedFigure) -> int:
+    """Its scored items that have no partner, and were not left out for being missing."""
+    return figure.estimate.scored - figure.change.shared - figure.missing if figure.change else 0
 
 
 def _blanks(report: ScoreReport, name: Namer) -> Iterator[str]:

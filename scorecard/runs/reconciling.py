@@ -3,17 +3,20 @@
 import numpy as np
 
 from scorecard.common.arrays import factorise
+from scorecard.common.errors import InputError
+from scorecard.config.writing import directions
 from scorecard.items.plan import Plan, evaluate
 from scorecard.metrics.forms import Terms
 from scorecard.metrics.registry import KINDS, ROLES
 from scorecard.metrics.rows import Rows
-from scorecard.reading.harnesses.log import Claim, Log, is_close, refuse_other_figure
+from scorecard.reading.harnesses.log import CONTENT_ID, Claim, Log, is_close, refuse_other_figure
 from scorecard.reading.source import column_key
 from scorecard.reading.table import Table
 
 
 def reconcile(plan: Plan) -> None:
     """Of the scores that some metric reads. Raises InputError where the two differ."""
+    _refuse_stated_parts(plan)
     for log in plan.table.logs:
         measured: dict[str, Terms] = {}
         for claim in log.claims:
@@ -21,6 +24,23 @@ def reconcile(plan: Plan) -> None:
                 if claim.name not in measured:
                     measured[claim.name] = _measured(log, claim)
                 _hold(log, claim, measured[claim.name])
+
+
+def _refuse_stated_parts(plan: Plan) -> None:
+    """The figures of a task's parts do not add up to the task's."""
+    first: dict[tuple[object, ...], Log] = {}
+    for log in plan.table.logs:
+        for name, score in log.scores.items():
+            if score.definition["kind"] == "stated" and plan.reads(score):
+                other = first.setdefault((name, log.task, *log.variant.items()), log)
+                if other is not log and {*other.column(CONTENT_ID)}.isdisjoint(
+                    log.column(CONTENT_ID)
+                ):
+                    raise InputError(
+                        f"{other.name} and {log.name} each state {name} for a part of the items, and the "
+                        f"figure for all cannot be worked out. Run them as one, or add to {plan.config.name}:",
+                        [directions([name], "ignore")],
+                    )
 
 
 def _measured(log: Log, claim: Claim) -> Terms:

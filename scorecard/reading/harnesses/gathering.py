@@ -1,6 +1,7 @@
 """Makes one run of the logs in a folder, as the harnesses leave it."""
 
 from collections.abc import Callable, Hashable, Iterable
+from pathlib import PurePath
 from typing import TypeVar
 
 from scorecard.common.cells import DEFAULT
@@ -42,10 +43,29 @@ def _grouped(logs: Iterable[Log], key: Callable[[Log], K]) -> dict[K, list[Log]]
 
 def _latest_attempts(logs: list[Log]) -> list[Log]:
     attempts = _grouped(logs, lambda log: log.attempt.at if log.attempt else id(log))
-    return [
-        max(each, key=lambda log: log.attempt.order if log.attempt else ())
-        for each in attempts.values()
-    ]
+    return list(map(_latest, attempts.values()))
+
+
+def _latest(logs: list[Log]) -> Log:
+    by_order = _grouped(logs, lambda log: log.attempt.order if log.attempt else ())
+    stems = {log: PurePath(log.name).stem for log in by_order[max(by_order)]}
+    # A copy that the harness rescored or edited adds to the original's name.
+    first, *others = (
+        log
+        for log, stem in stems.items()
+        if not any(s.startswith(f"{stem}-") for s in stems.values())
+    )
+    for other in others:
+        if _results(other) != _results(first):
+            raise InputError(
+                f"{first.name} and {other.name} are copies of one log with different scores. Name the "
+                "one that counts, or take the other away."
+            )
+    return first
+
+
+def _results(log: Log) -> dict[str, list[object]]:
+    return {name: list(log.column(score.columns[0])) for name, score in log.scores.items()}
 
 
 def _variant(log: Log, columns: set[str]) -> tuple[object, ...]:
@@ -96,4 +116,9 @@ def _rename_clashing_scores(logs: list[Log]) -> None:
                 "better": "higher",
             }
             if len(meanings[name]) > 1 and not plain:
-                log.scores[f"{name} ({log.task or log.name})"] = log.scores.pop(name)
+                # The filter selects every row. It keeps two metrics that become alike from being one.
+                task = log.task or log.name
+                log.fill("task", task)
+                own = score._replace(definition=score.definition | {"where": {"task": task}})
+                del log.scores[name]
+                log.scores[f"{name} ({task})"] = own

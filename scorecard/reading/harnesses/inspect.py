@@ -3,12 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
+from string import ascii_uppercase
 from typing import Any
 
 from scorecard.common.errors import InputError, listing
 from scorecard.reading.harnesses import fields
 from scorecard.reading.harnesses.inspect_scores import add_scores
-from scorecard.reading.harnesses.log import CONTENT_ID, Attempt, Index, Log, refuse_truncated
+from scorecard.reading.harnesses.log import (
+    CONTENT_ID,
+    CONTENT_LABEL,
+    Attempt,
+    Index,
+    Log,
+    refuse_truncated,
+)
 from scorecard.reading.harnesses.registry import LogFile, Reader, register
 from scorecard.reading.records import Record, parse_json
 from scorecard.reading.source import column_key
@@ -105,8 +113,10 @@ def _log(file: LogFile, header: Record, samples: Iterable[Record], reductions: A
     variant |= fields.arguments("generate", settings.get("model_generate_config"))
     log.of_task(settings["task"], _protocol(settings, results), variant)
     if settings.get("task_id"):
-        # A retry is created later, and `inspect score` leaves a copy with a longer name.
-        order = (settings.get("created", ""), bool(results.get("scores")), len(file.path.stem))
+        order = (
+            settings.get("created", ""),
+            bool(results.get("scores")),
+        )  # a retry is created later
         log.attempt = Attempt(settings["task_id"], order)
     return log
 
@@ -164,12 +174,27 @@ def _parts(sample: Record, known: set[str]) -> tuple[Record, Record]:
         "epoch": epoch,
         "repeat": epoch,
         "label": sample.get("target"),
-        "question": fields.shown(" ".join(asked)),
+        CONTENT_LABEL: _right_choices(sample),
+        "question": fields.shown(" ".join(each for each in asked if not each.startswith("data:"))),
         "answer": next((fields.shown(each.get("answer")) for each in scores.values()), None),
         "cost": sum(costs) if costs else None,
         "tokens": sum(each.get("total_tokens") or 0 for each in usage) if usage else None,
     }
     return record, {scorer: score.get("value") for scorer, score in scores.items()}
+
+
+def _right_choices(sample: Record) -> Any:
+    """Their texts, since shuffling changes their letters. With no choices, the target."""
+    choices, target = (
+        dict(zip(ascii_uppercase, sample.get("choices") or (), strict=False)),
+        sample.get("target"),
+    )
+    letters: list[Any] = target if isinstance(target, list) else [target]
+    return (
+        sorted(map(choices.__getitem__, letters))
+        if choices and set(letters) <= choices.keys()
+        else target
+    )
 
 
 def _goes_by_content(sample: Record) -> bool:
@@ -185,6 +210,9 @@ def _input(sample: Record) -> list[str]:
     for content in (each.get("content") for each in given if each.get("role") != "system"):
         for part in content if isinstance(content, list) else [{"type": "text", "text": content}]:
             piece = str(part.get(part.get("type", "text")) or "")
+            piece = (sample.get("attachments") or {}).get(
+                piece.removeprefix("attachment://"), piece
+            )
             is_path = part.get("type") != "text" and not re.match(r"\w\w+:", piece)
             pieces.append(PurePath(piece).name if is_path else piece)
     return pieces
@@ -205,8 +233,8 @@ def _protocol(settings: Record, results: Record) -> Record:
             )
     # Unlike a mean, most reducers measure something else with another number of epochs.
     config = settings.get("config") or {}
-    if others := sorted(set(config.get("epochs_reducer") or ()) - {"mean"}):
-        protocol |= {"reducer": ", ".join(others), "epochs": config.get("epochs")}
+    if (reducers := sorted(config.get("epochs_reducer") or ())) not in ([], ["mean"]):
+        protocol |= {"reducer": ", ".join(reducers), "epochs": config.get("epochs")}
     return protocol
 
 

@@ -22,7 +22,7 @@ _METRICS: dict[str, Better] = {
 }
 # These say how certain a figure is, and are no scores.
 _SPREADS = {"stderr", "bootstrap_stderr", "bootstrap_std", "std", "var", "ci", "ci_wilson"}
-_LONGEST_LIST = 20
+_LONGEST_LIST, _MOST = 20, 0.75
 
 
 class Figure(NamedTuple):
@@ -65,15 +65,17 @@ def add_scores(
                 if each["scorer"] == name
             },
         )
-        custom = set(_metric_names(header["eval"].get("metrics") or spec.get("metrics")))
+        metrics = set(_metric_names([header["eval"].get("metrics"), spec.get("metrics")]))
         figures = [
-            _figure(scorer, entry, key, stated, custom)
+            _figure(scorer, entry, key, stated, metrics)
             for entry in entries
             if entry.get("scorer", entry.get("name")) == name
             for key, stated in (entry.get("metrics") or {}).items()
         ]
         numeric += _add_scorer(
-            log, scorer, [each for each in figures if each.method not in _SPREADS]
+            log,
+            scorer,
+            [each for each in figures if each.method not in _SPREADS and "stderr" not in each.key],
         )
     return numeric
 
@@ -142,19 +144,19 @@ def _add_mean(log: Log, scorer: Scorer, figure: Figure, ending: str) -> bool:
     return True
 
 
-def _figure(scorer: Scorer, entry: Record, key: str, stated: Record, custom: set[str]) -> Figure:
+def _figure(scorer: Scorer, entry: Record, key: str, stated: Record, declared: set[str]) -> Figure:
     options = stated.get("params") or stated.get("options") or {}
     name = str(stated.get("name", key))
     method, own = (stated.get("group") or name).removeprefix("inspect_ai/"), options
     part = f"{scorer.name}/{entry.get('name')}"
     part = part if part in scorer.parts else scorer.name
     inner = options.get("agg" if method == "aggregate" else "metric")
-    if method in custom:
-        method = f"custom {method}"
-    elif isinstance(inner, dict) and (method == "aggregate" or "group_key" in options):
+    if isinstance(inner, dict) and (method == "aggregate" or "group_key" in options):
         if method == "aggregate" and f"{scorer.name}/{options.get('key')}" in scorer.parts:
             part = f"{scorer.name}/{options['key']}"
         method, own = inner["name"].removeprefix("inspect_ai/"), inner.get("params") or {}
+    elif declared and (method in declared or f"inspect_ai/{method}" not in declared):
+        method = f"the task's own {method}"
     converts = "to_float" in options or "to_float" in own or options.get("on_missing") == "zero"
     return Figure(
         key=key,
@@ -205,16 +207,16 @@ def _by_row(log: Log, reduced: list[Record], own: list[Any]) -> list[Any]:
 
 
 def _parts(scorer: str, values: list[Any]) -> dict[str, list[Any]]:
-    """A dict has a part for each key. A list has one for each place, or else its mean."""
-    lengths = {len(each) for each in values if isinstance(each, list)}
-    by_place = len(lengths) == 1 and max(lengths) <= _LONGEST_LIST
+    """A dict has a part for each key. A list has its mean; and each place, if most are of one length."""
+    lengths = Counter(len(each) for each in values if isinstance(each, list))
+    usual = [size for size, lists in lengths.items() if lists >= _MOST * lengths.total()]
+    places = usual[0] if usual and usual[0] <= _LONGEST_LIST else 0
 
     def split(value: Any) -> dict[str, Any]:
-        if isinstance(value, list) and by_place:
-            value = dict(enumerate(value, 1))
-        elif isinstance(value, list):
-            numbers = [each for each in map(_number, value) if each is not None]
-            value = {"mean": math.fsum(numbers) / len(numbers) if numbers else None}
+        if isinstance(value, list):
+            numbers = [each for each in map(_number, value) if each is not None and each == each]
+            mean = math.fsum(numbers) / len(numbers) if numbers else None
+            value = {"mean": mean} | {str(at): each for at, each in enumerate(value[:places], 1)}
         if isinstance(value, dict):
             return {f"{scorer}/{key}": _present(each) for key, each in value.items()}
         return {} if value is None else {scorer: value}

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scorecard.common.errors import InputError
@@ -59,9 +60,10 @@ def add_scores(log: Log, logged: dict[Logged, dict[Any, Any]], results: Record) 
             log.claim(score.name, figure)
             means += [score.name] * (log.scores[score.name].definition["kind"] == "mean")
         elif results:
-            log.add_stated(
-                score.name, [figure if each else None for each in applies], method.better
-            )
+            for name, value in _numbers(log, score.name, figure):
+                log.add_stated(
+                    f"{name} (stated)", [value if each else None for each in applies], method.better
+                )
             if all(map(_is_scalar, values)):
                 log.put_score(score.name, values, applies)
         else:
@@ -70,6 +72,21 @@ def add_scores(log: Log, logged: dict[Logged, dict[Any, Any]], results: Record) 
                 "not beside it. Give the folder that lm_eval wrote."
             )
     return means
+
+
+def _numbers(log: Log, name: str, figure: Any) -> Iterator[tuple[str, float]]:
+    """A task's own aggregation may give several, by key or by place."""
+    if figure and isinstance(figure, dict | list):
+        for key, each in figure.items() if isinstance(figure, dict) else enumerate(figure, 1):
+            yield from _numbers(log, f"{name}/{key}", each)
+        return
+    try:
+        yield name, float(figure)  # old versions write some as text
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{log.name}: the results file has no number for {name}. Have the task's aggregation "
+            "return one."
+        ) from None
 
 
 def _method(metric: str, values: list[Any], task: str | None, results: Record) -> Method:

@@ -12,14 +12,15 @@ from scorecard.reading.records import Record, as_text
 from scorecard.reading.source import Columns, Source, column_key
 
 Better = Literal["higher", "lower", "neither"]
-CONTENT_ID = "content_id"
+# What an item is, and what is right for it, wherever it stands and however its choices are ordered.
+CONTENT_ID, CONTENT_LABEL = "content_id", "content_label"
 COSTS = ("cost", "latency", "tokens")
 SHOWN = ("question", "expected", "output")  # kept for reports, however long they are
 _OF_THE_WORK = ("namedScores", "latencyMs", "total_time", "time")
 _BATCH_ROWS = 1 << 15
 # A score of such a name goes in the column `scores.NAME`.
 _RESERVED = {
-    *("id", CONTENT_ID, "domain", "capability", "label", "prediction", "synthetic"),
+    *("id", CONTENT_ID, CONTENT_LABEL, "domain", "capability", "label", "prediction", "synthetic"),
     *("task", "model", "question", "output", "epoch", "repeat"),
 }
 
@@ -28,6 +29,7 @@ class Score(NamedTuple):
     definition: dict[str, Any]  # the metric that gives the harness's figure
     columns: tuple[str, ...]  # a metric that reads any of these gates the score
     optional: bool = False  # gated only if the config names it
+    category_of: str | None = None  # for a category's share: how its siblings' names start
 
 
 class Claim(NamedTuple):
@@ -81,12 +83,23 @@ class Log(Source):
             self.fill("repeat", 1)
         if CONTENT_ID not in self.header:
             self.put(CONTENT_ID, self.column("id"))
+        if CONTENT_LABEL not in self.header:
+            self.put(CONTENT_LABEL, self.column("label"))
 
     @property
     def outputs(self) -> list[str]:
         """The columns that tell of the model's work or of nothing, and so explain no loss."""
         told = [name for name in self.header if name.startswith(_OF_THE_WORK)]
-        return [*SHOWN, CONTENT_ID, "repeat", "epoch", *self.digests, *self._scored, *told]
+        return [
+            *SHOWN,
+            CONTENT_ID,
+            CONTENT_LABEL,
+            "repeat",
+            "epoch",
+            *self.digests,
+            *self._scored,
+            *told,
+        ]
 
     def column(self, name: str) -> Sequence[Any]:
         if name in self._added:
@@ -168,6 +181,7 @@ class Log(Source):
                     category = name.removeprefix(start)
                     hits = [None if each is None else int(each == category) for each in values]
                     self.add_mean(name, hits, "neither")
+                    self.scores[name] = self.scores[name]._replace(category_of=start)
 
     def add_answers(self, answers: Sequence[Any], scores: list[str]) -> None:
         """A lone score is also `correct`. With several, `accuracy` must not guess at one."""
