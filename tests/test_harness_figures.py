@@ -252,3 +252,20 @@ def test_the_logs_name_no_folder_of_the_machine_that_made_them():
         assert not re.search(rb"(?<![\w.])/(tmp|home|root|Users|work|opt)/", b"".join(contents)), (
             path
         )
+
+
+def test_promptfoo_weights_outlast_a_stripped_grading(project):
+    log = logs.document("promptfoo/named-old.json")
+    for row in log["results"]["results"]:
+        row["gradingResult"] = None
+    assert figures(project.score(json.dumps(log))) == figures(
+        score(project, "promptfoo/named-old.json")
+    )
+
+
+def test_a_deepeval_score_of_nan_is_unscored(project):
+    run = logs.document("deepeval/plain/*.json")
+    run["testCases"][3]["metricsData"][0]["score"] = run["metricsScores"][0]["scores"][3] = float(
+        "nan"
+    )
+    assert project.score(json.dumps(run)).metric("default", "Exact Match")["unscored"] == 1

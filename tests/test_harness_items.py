@@ -288,3 +288,63 @@ def test_a_second_reducer_is_another_protocol(project):
         "max → max, mean"
         in project.check(log("mean", "max"), against=log("max"), format="text").text
     )
+
+
+def suite(*cases, name="s", **attributes):
+    """Each case is its class, its name and any child."""
+    inner = "".join(
+        f"<testcase classname={a!r} name={b!r}>{child}</testcase>" for a, b, child in cases
+    )
+    stated = " ".join(f'{key}="{value}"' for key, value in attributes.items())
+    return (
+        f'<testsuites {stated}><testsuite name="{name}" {stated}>{inner}</testsuite></testsuites>'
+    )
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        ("", "TestMain"),
+        ("s", "block"),
+        ("s", "s"),
+        ("", "tearDownClass (u.U)"),
+        ('"after all" hook for "a"', 'block "after all" hook for "a"'),
+        (" Test execution failure: could be caused by hooks",) * 2,
+    ],
+)
+def test_a_failed_hook_is_no_new_test(project, hook):
+    tests = ("s", "block > a", ""), ("s", "b", "")
+    assert project.score(suite(*tests, (*hook, "<failure/>"))).refused("outside any test")
+    assert project.score(suite(*tests, ("s", "c", "<failure/>"))).code == 0
+
+
+def test_a_pytest_failure_stands_beside_a_pass_of_the_same_name(project):
+    done = project.score(
+        suite(("test_a", "test_a", "<failure/>"), ("test_a", "test_a", ""), name="pytest")
+    )
+    assert figures(done) == {("test_a", "accuracy"): 0}
+
+
+def test_mocha_leaves_out_skipped_tests_and_puts_titles_for_classes(project):
+    done = project.score(suite(("a", "s a", ""), ("b", "s b", ""), tests=3, skipped=1))
+    assert figures(done) == {("s", "accuracy"): 1}
+
+
+def test_tests_that_look_alike_are_no_repeats(project):
+    log = logs.document("promptfoo/old.json")
+    for row in log["results"]["results"][:3]:
+        row["testCase"]["vars"] = {"n": 0}
+    run = logs.document("deepeval/plain/*.json")
+    for case in run["testCases"][:3]:
+        case |= {"input": "Hello", "expectedOutput": "Hi"}
+    for each in (log, run):
+        done = project.score(json.dumps(each))
+        assert (done.cell("default")["items"], done.metric("default")["value"]) == (4, 0.75)
+
+
+def test_a_promptfoo_file_for_each_provider(project):
+    for provider, source in (("large", "old"), ("small", "faults")):
+        text = logs.one(f"promptfoo/{source}.jsonl").read_text()
+        project.write(f"run/{provider}.jsonl", text.replace('"id":"toy"', f'"id":"{provider}"'))
+    found = figures(project.run("score", "run", "--format", "json"))
+    assert found == {("large", "accuracy"): 0.75, ("small", "accuracy"): 0.5}

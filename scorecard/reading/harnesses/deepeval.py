@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from scorecard.reading.harnesses import fields
 from scorecard.reading.harnesses.log import (
@@ -12,6 +11,7 @@ from scorecard.reading.harnesses.log import (
     Better,
     Log,
     Score,
+    is_number,
     refuse_other_figure,
     refuse_truncated,
 )
@@ -19,8 +19,6 @@ from scorecard.reading.harnesses.registry import LogFile, Reader, register
 from scorecard.reading.records import Record
 
 _POSITION = re.compile(r"^(conversational_)?test_case_\d+$|\[.*\]$")
-# Up to version 3, lower is better for these. The log does not state its version.
-_TURNED = {"Bias", "Toxicity", "Hallucination", "Misuse"}
 
 
 def read(file: LogFile) -> Log | None:
@@ -59,35 +57,32 @@ def read(file: LogFile) -> Log | None:
 
 
 def _records(cases: list[Record], known: set[str]) -> list[Record]:
-    """Cases that are alike in their question and their expected output are repeats of one."""
-    records, labels, repeats = [], dict[str, list[Any]](), Counter[str]()
-    for case in cases:
-        turns = case.get("turns") or ()
-        said = " ".join(each["content"] for each in turns if each.get("role") == "user")
-        question = case.get("input") or case.get("scenario") or said
-        content = fields.digest([_POSITION.sub("", case["name"]), question, case.get("context")])
-        label = case.get("expectedOutput") or case.get("expectedOutcome")
-        if label not in labels.setdefault(content, []):
-            labels[content].append(label)
-        who = f"{content} #{turn + 1}" if (turn := labels[content].index(label)) else content
+    """Cases that are alike are repeats of one, if all come equally often. Otherwise they go by turn."""
+    records = [_record(case, known) for case in cases]
+    ids = [record["id"] for record in records]
+    if not fields.are_repeats(ids) or len({(each["id"], each["label"]) for each in records}) > len(
+        {*ids}
+    ):
+        ids = fields.numbered(ids)
+    repeats = Counter[str]()
+    for record, who in zip(records, ids, strict=True):
         repeats[who] += 1
-        facts = {key: case.get(key) for key in ("name", "metadata", "tags", *known & case.keys())}
-        records.append(
-            fields.slim(facts, known)
-            | {
-                "id": who,
-                "repeat": repeats[who],
-                "question": fields.shown(question),
-                "label": label,
-            }
-            | {
-                "prediction": fields.shown(
-                    turns[-1]["content"] if turns else case.get("actualOutput")
-                )
-            }
-            | {"correct": case.get("success")}
-        )
+        record |= {"id": who, "repeat": repeats[who]}
     return records
+
+
+def _record(case: Record, known: set[str]) -> Record:
+    turns = case.get("turns") or ()
+    said = " ".join(each["content"] for each in turns if each.get("role") == "user")
+    question = case.get("input") or case.get("scenario") or said
+    facts = {key: case.get(key) for key in ("name", "metadata", "tags", *known & case.keys())}
+    return fields.slim(facts, known) | {
+        "id": fields.digest([_POSITION.sub("", case["name"]), question, case.get("context")]),
+        "question": fields.shown(question),
+        "label": case.get("expectedOutput") or case.get("expectedOutcome"),
+        "prediction": fields.shown(turns[-1]["content"] if turns else case.get("actualOutput")),
+        "correct": case.get("success"),
+    }
 
 
 def _of_spans(case: Record) -> Iterator[Record]:
@@ -104,7 +99,7 @@ def _add_metrics(log: Log, measured: list[list[Record]], ending: str) -> None:
         scores = [[each.get("score") for each in case] for case in results]
         totals = [None if None in each or not each else math.fsum(each) for each in scores]  # type: ignore[arg-type]
         name = f"scores.{metric}" if metric in ("accuracy", *COSTS) else metric + ending
-        better = _direction(metric, flat)
+        better = _direction(flat)
         if ending:  # a case may have any number of spans, and DeepEval counts each alike
             above = log.put_score(f"{name}.total", totals, applies)
             below = log.put_score(f"{name}.count", list(map(len, scores)), applies)
@@ -124,33 +119,34 @@ def _add_metrics(log: Log, measured: list[list[Record]], ending: str) -> None:
         log.protocol[name] = {"judge": ", ".join(judges) or None}
 
 
-def _direction(metric: str, results: list[Record]) -> Better:
+def _direction(results: list[Record]) -> Better:
     """The side of its threshold on which a score passes."""
     judged = [
         (each["score"], each["threshold"], each["success"])
         for each in results
-        if all(each.get(key) is not None for key in ("score", "threshold", "success"))
+        if all(is_number(each.get(key)) for key in ("score", "threshold", "success"))
     ]
-    ways: set[Better] = set()
-    for score, threshold, success in judged:
-        if threshold == 0 and success and (score == 0 or metric not in _TURNED):
-            ways |= {"lower"} if metric in _TURNED else set()  # any score would pass
-        elif score != threshold:
-            ways.add("higher" if (score > threshold) == success else "lower")
-    if not ways and judged and all(threshold == 1 for _, threshold, _ in judged):
-        return "higher"
+    ways: set[Better] = {
+        "higher" if (score > threshold) == success else "lower"
+        for score, threshold, success in judged
+        if score != threshold
+    }
+    # If all scores are on their threshold, it can still be the best that they could be.
+    thresholds = {threshold for _, threshold, _ in judged}
+    if not ways and thresholds in ({0}, {1}):
+        return "higher" if thresholds == {1} else "lower"
+    if thresholds == {0} and ways == {"higher"}:  # where any score passes
+        return "neither"
     return ways.pop() if len(ways) == 1 else "neither"
 
 
 def _reconcile(name: str, results: list[Record], stated: list[Record]) -> None:
     """DeepEval states each metric's scores together, whether they are of cases or of spans."""
     for summary in stated:
-        if theirs := summary.get("scores"):
+        if theirs := list(filter(is_number, summary.get("scores") or ())):
             own = [each for each in results if each["name"] == summary["metric"]]
             ours = [
-                each["score"]
-                for each in own
-                if None not in (each.get("score"), each.get("success"))
+                each["score"] for each in own if is_number(each.get("score")) and "success" in each
             ]
             found = math.fsum(ours) / len(ours) if ours else math.nan
             refuse_other_figure(name, summary["metric"], found, math.fsum(theirs) / len(theirs))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -51,6 +51,11 @@ def numbered(keys: Iterable[str]) -> list[str]:
         seen[key] += 1
         found.append(key if seen[key] == 1 else f"{key} #{seen[key]}")
     return found
+
+
+def are_repeats(keys: Iterable[Hashable]) -> bool:
+    """Where a log does not say: a run that repeats its items repeats them all alike."""
+    return len(set(Counter(keys).values())) == 1
 
 
 def brief(setting: Any) -> str:

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from xml.etree import ElementTree
 
 from scorecard.common.cells import DEFAULT
-from scorecard.common.errors import InputError
+from scorecard.common.errors import InputError, shorten
 from scorecard.reading.harnesses.log import Log, refuse_truncated
 from scorecard.reading.harnesses.registry import LogFile, Reader, register
 from scorecard.reading.records import Record
@@ -17,6 +17,11 @@ _SUITES = ("testsuites", "testsuite")
 _FAULTS = {"failure", "error"}
 # Surefire's earlier and later attempts, which some of its versions count in their totals.
 _RETRIES = {"flakyFailure", "flakyError", "rerunFailure", "rerunError"}
+# What writers call a failure around the tests: in Go, jest, mocha, unittest and vitest.
+_HOOK = re.compile(
+    r'^TestMain$|Test execution failure: could be|"(before|after) (all|each)" hook'
+    r"|^(setUp|tearDown)(Class|Module) \(|^vitest unhandled errors"
+)
 _GO_TEST = re.compile(r"(Test|Example|Fuzz|Benchmark)\S*")
 
 
@@ -30,6 +35,7 @@ class Suite:
     cases: int = 0
     retries: int = 0
     faults: int = 0
+    skipped: int = 0
 
     def stated(self, key: str) -> int | None:
         text = self.attributes.get(key, "")
@@ -88,7 +94,8 @@ def _suites(file: LogFile) -> list[Suite] | None:
         elif not opened:
             return None
         elif element.tag in _SUITES:
-            _refuse_other_totals(file.name, opened[-1])
+            _refuse_other_totals(file.name, opened)
+            _refuse_failed_hooks(file.name, opened[-1])
             found.append(opened.pop())
         elif element.tag == "testcase" and event == "end":
             _add(element, opened)
@@ -103,10 +110,13 @@ def _add(case: ElementTree.Element, opened: list[Suite]) -> None:
         suite.cases += 1
         suite.retries += retries
         suite.faults += faults
+        suite.skipped += "skipped" in tags
     suite, name, domain = opened[-1], case.get("name"), case.get("classname") or ""
     if name is None and suite.is_pytest and not faults:  # the test that was interrupted
         return
-    if not domain or domain.strip() == (name or "").strip():  # jest-junit repeats the title
+    # jest-junit and mocha-junit-reporter put the test's title where its class belongs.
+    is_title = f" {name}".rstrip().endswith(f" {domain.strip()}") and not suite.is_pytest
+    if not domain or is_title:
         domain = suite.name
     skipped = "skipped" in tags or case.get("status") in ("notrun", "disabled", "skipped")
     record = {"correct": False if faults else None if skipped else True, "time": case.get("time")}
@@ -116,9 +126,30 @@ def _add(case: ElementTree.Element, opened: list[Suite]) -> None:
     suite.attempts.setdefault((domain, str(name)), []).append(record)
 
 
-def _refuse_other_totals(name: str, suite: Suite) -> None:
-    if not suite.is_pytest:  # whose total counts subtests
-        refuse_truncated(name, suite.cases + suite.retries, suite.stated("tests"), "tests")
+def _refuse_failed_hooks(name: str, suite: Suite) -> None:
+    """Its case would look like a new test, which never blocks."""
+    failed = [who for who, each in suite.attempts.items() if each[-1]["correct"] is False]
+    # vitest names the case after the file or the block that the hook is of.
+    blocks = {
+        test.rpartition(" > ")[0] or domain for domain, test in suite.attempts if test != domain
+    }
+    for domain, test in failed:
+        is_block = test in blocks and domain == suite.name and not suite.is_pytest
+        if is_block or _HOOK.search(test) or _HOOK.search(suite.name):
+            raise InputError(
+                f'{name}: "{shorten(test.strip())}" in {shorten(suite.name)} failed outside any test, so '
+                "the tests' outcomes cannot be trusted. Mend that, and run them again."
+            )
+
+
+def _refuse_other_totals(name: str, opened: list[Suite]) -> None:
+    suite = opened[-1]
+    # pytest's total counts subtests, and mocha's counts skipped tests that it leaves out.
+    left_out = max(each.stated("skipped") or 0 for each in opened) - suite.skipped
+    if not suite.is_pytest:
+        refuse_truncated(
+            name, suite.cases + suite.retries + max(left_out, 0), suite.stated("tests"), "tests"
+        )
     # Some writers count one failure under both names.
     stated = max(suite.stated("failures") or 0, suite.stated("errors") or 0)
     refuse_truncated(name, suite.faults + suite.retries, stated, "failures or errors")
@@ -128,9 +159,7 @@ def _tests(suite: Suite) -> dict[tuple[str, str], list[list[Record]]]:
     """By class and name: the tests of that name, each as its repeats."""
     groups = suite.attempts
     # pytest writes an empty case for each attempt before the last, and does not count those.
-    if suite.is_pytest:
-        return {who: [[attempts[-1]]] for who, attempts in groups.items()}
-    if suite.cases > (suite.stated("tests") or suite.cases):
+    if suite.is_pytest or suite.cases > (suite.stated("tests") or suite.cases):
         return {who: [[_with_outcome(attempts, False)]] for who, attempts in groups.items()}
     if all(domain == suite.name and _GO_TEST.fullmatch(name) for domain, name in groups):
         steady = [len(each) for each in groups.values() if all(one["correct"] for one in each)]
@@ -143,10 +172,9 @@ def _tests(suite: Suite) -> dict[tuple[str, str], list[list[Record]]]:
 
 
 def _with_outcome(attempts: list[Record], outcome: bool) -> Record:
-    """An attempt with that outcome if there is one, and else the last that was run."""
+    """An attempt with that outcome; or else one that failed, or else the last."""
     return max(
-        reversed(attempts),
-        key=lambda each: (each["correct"] is outcome, each["correct"] is not None),
+        reversed(attempts), key=lambda each: (each["correct"] is outcome, each["correct"] is False)
     )
 
 

@@ -1,6 +1,5 @@
 """Which test each of promptfoo's results is of. Its own ids are positions, or random."""
 
-import json
 import re
 from collections import Counter
 from typing import Any, NamedTuple
@@ -11,7 +10,9 @@ from scorecard.reading.records import Record, as_text
 
 _REDACTED = "[REDACTED]"
 _STRIPPED = "[prompt stripped]"
-_GENERATED = re.compile(rf"{fields.UUID}|\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{{3}}Z|\b1\d{{12}}\b")
+_GENERATED = re.compile(
+    rf"{fields.UUID}|\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{{3}}Z|1\d{{12}}(?!\d)"
+)
 
 
 class Test(NamedTuple):
@@ -22,27 +23,44 @@ class Test(NamedTuple):
 def identify(rows: list[Record], document: Record) -> list[Test]:
     """A test is its variables; or, where tests share those, its description and assertions too.
 
-    Tests that are alike in all of these are repeats of one. The rows are in the order of their tests.
+    Tests that are alike in all of these go by their turn. The rows are in the order of their tests.
     """
     cases = [row.get("testCase") or {} for row in rows]
     declared = _declared(document.get("config") or {})
     variables = [_variables(row, case, declared) for row, case in zip(rows, cases, strict=True)]
-    contents = _with_hidden(rows, cases, variables, document)
-    plain = list(map(digests.of_json, contents))
-    is_alone = len(set(plain)) == len(plain)
-    whole = (
-        plain
-        if is_alone
-        else [
+    contents = list(map(_content, rows, cases, variables))
+    keys = list(map(digests.of_json, contents))
+    if len(set(keys)) < len(keys):
+        whole = [
             digests.of_json([key, case.get("description"), case.get("assert")])
-            for key, case in zip(plain, cases, strict=True)
+            for key, case in zip(keys, cases, strict=True)
         ]
-    )
-    sharing = Counter(key for key, _ in set(zip(plain, whole, strict=True)))
-    return [
-        Test((key if sharing[key] == 1 else other)[:12], _question(row, case, own))
-        for key, other, row, case, own in zip(plain, whole, rows, cases, variables, strict=True)
-    ]
+        sharing = Counter(key for key, _ in set(zip(keys, whole, strict=True)))
+        keys = [key if sharing[key] == 1 else other for key, other in zip(keys, whole, strict=True)]
+    ids = _by_turn([key[:12] for key in keys], rows, document, all_visible=contents == variables)
+    return list(map(Test, ids, map(_question, rows, cases, variables)))
+
+
+def _content(row: Record, case: Record, variables: Record | None) -> Any:
+    """The prompt is the last resort, since it may be the very thing that is changed."""
+    if variables is None:
+        return [case.get("description") or _prompt(row)]
+    return [variables, case.get("description")] if _REDACTED in str(variables) else variables
+
+
+def _by_turn(keys: list[str], rows: list[Record], document: Record, all_visible: bool) -> list[str]:
+    """Repeats of a test keep one id. New versions mark them, and some old ones state their number."""
+    alike = [(row.get("promptIdx"), key) for row, key in zip(rows, keys, strict=True)]
+    repeat = (document.get("runtimeOptions") or {}).get("repeat")
+    is_marked = repeat or any("repeatGroupId" in row for row in rows)
+    if not is_marked and all_visible and fields.are_repeats(alike):
+        return keys
+    turns, ids = dict[tuple[Any, str], dict[Any, int]](), []
+    for at, (row, who) in enumerate(zip(rows, alike, strict=True)):
+        test = row.get("repeatGroupId") or row.get("testIdx", at) // (repeat or 1)
+        turn = turns.setdefault(who, {}).setdefault(test, len(turns[who]) + 1)
+        ids.append(f"{who[1]} #{turn}" if turn > 1 else who[1])
+    return ids
 
 
 def _declared(config: Record) -> set[str] | None:
@@ -72,27 +90,6 @@ def _variables(row: Record, case: Record, declared: set[str] | None) -> Record |
         for name, value in variables.items()
         if lasting[name] or not as_text(value)
     }
-
-
-def _with_hidden(
-    rows: list[Record], cases: list[Record], variables: list[Record | None], document: Record
-) -> list[Any]:
-    """Each row's variables. Where some cannot be seen, with whatever else tells its test apart."""
-    repeat = (document.get("runtimeOptions") or {}).get("repeat") or 1
-    contents, turns = list[Any](), dict[tuple[Any, str], dict[Any, int]]()
-    for at, (row, case, own) in enumerate(zip(rows, cases, variables, strict=True)):
-        if own is not None and _REDACTED not in str(own):
-            contents.append(own)
-            continue
-        # The prompt comes last, since it may be the very thing that is changed.
-        visible = [own, case.get("description") or (None if own else _prompt(row))]
-        test = row.get("repeatGroupId") or row.get("testIdx", at) // repeat
-        alike = turns.setdefault(
-            (row.get("promptIdx"), json.dumps([visible, case.get("assert")])), {}
-        )
-        turn = alike.setdefault(test, len(alike))
-        contents.append([*visible, turn] if turn or not own else own)
-    return contents
 
 
 def _prompt(row: Record) -> str | None:
