@@ -348,3 +348,13 @@ def test_a_promptfoo_file_for_each_provider(project):
         project.write(f"run/{provider}.jsonl", text.replace('"id":"toy"', f'"id":"{provider}"'))
     found = figures(project.run("score", "run", "--format", "json"))
     assert found == {("large", "accuracy"): 0.75, ("small", "accuracy"): 0.5}
+
+
+def test_a_skipped_subtest_does_not_hide_the_others(project):
+    def run(child):
+        return suite(("t", "parts", child), ("t", "other", ""), name="pytest", tests=9)
+
+    assert project.check(run("<skipped/>"), against=run("<skipped/>")).code == 0
+    assert project.check(run("<skipped/><failure/>"), against=run("<skipped/>")).code == 1
+    without = suite(("t", "parts", ""), ("t", "other", ""), name="pytest", tests=2)
+    assert project.check(without, against=run("")).code == 0

@@ -36,6 +36,12 @@ class Suite:
     retries: int = 0
     faults: int = 0
     skipped: int = 0
+    has_pytest: bool = False
+
+    @property
+    def has_subtests(self) -> bool:
+        tests = len(self.attempts) + (self.stated("errors") or 0)  # a failed teardown counts again
+        return self.is_pytest and (self.stated("tests") or 0) > tests
 
     def stated(self, key: str) -> int | None:
         text = self.attributes.get(key, "")
@@ -61,6 +67,10 @@ def read(file: LogFile) -> Log | None:
     log = Log(file.name, records)
     log.has_repeats = any(record["repeat"] > 1 for record in records)
     log.add_accuracy()
+    # pytest marks a whole test as skipped if one subtest is, and its others must not fail unseen.
+    log.on_request["not_failing"] = [each is not False for each in log.column("correct")]
+    if any(suite.has_subtests for suite in suites):
+        log.offer(["not_failing"])
     log.add_costs(latency=log.column("time"))
     return log
 
@@ -110,6 +120,7 @@ def _add(case: ElementTree.Element, opened: list[Suite]) -> None:
         suite.cases += 1
         suite.retries += retries
         suite.faults += faults
+        suite.has_pytest |= opened[-1].is_pytest
         suite.skipped += "skipped" in tags
     suite, name, domain = opened[-1], case.get("name"), case.get("classname") or ""
     if name is None and suite.is_pytest and not faults:  # the test that was interrupted
@@ -146,7 +157,7 @@ def _refuse_other_totals(name: str, opened: list[Suite]) -> None:
     suite = opened[-1]
     # pytest's total counts subtests, and mocha's counts skipped tests that it leaves out.
     left_out = max(each.stated("skipped") or 0 for each in opened) - suite.skipped
-    if not suite.is_pytest:
+    if not suite.has_pytest:
         refuse_truncated(
             name, suite.cases + suite.retries + max(left_out, 0), suite.stated("tests"), "tests"
         )

@@ -76,6 +76,7 @@ class Log(Source):
         self.gather: Callable[[list[Log]], Any] | None = None
         # By column key, for a score that is only for some items: which rows those are.
         self.applies: dict[str, list[bool]] = {}
+        self.on_request: dict[str, Sequence[Any]] = {}  # means that should be high; see `offer`
         self._added: dict[str, Sequence[Any]] = {}
         self._scored: list[str] = []
         self._categorical: dict[str, list[str | None]] = {}
@@ -174,8 +175,13 @@ class Log(Source):
         self.offer(f"{name}/{category}" for category in stated)
 
     def offer(self, names: Iterable[str]) -> None:
-        """A category that no item fell in has a share too, if the config names it."""
+        """Adds those that it can of the scores that a config or a baseline has.
+
+        A category that no item fell in has a share too.
+        """
         for name in names:
+            if name in self.on_request and name not in self.scores:
+                self.add_mean(name, self.on_request[name], "higher")
             for start, values in self._categorical.items():
                 if name.startswith(start) and name not in self.scores:
                     category = name.removeprefix(start)
