@@ -358,3 +358,10 @@ def test_a_skipped_subtest_does_not_hide_the_others(project):
     assert project.check(run("<skipped/><failure/>"), against=run("<skipped/>")).code == 1
     without = suite(("t", "parts", ""), ("t", "other", ""), name="pytest", tests=2)
     assert project.check(without, against=run("")).code == 0
+
+
+def test_a_junit_file_with_no_tests(project):
+    project.write("run/empty.xml", suite(tests=0))
+    assert project.run("score", "run").refused("no rows")
+    logs.copied(project, "junit/surefire.xml", "run/other.xml")
+    assert project.run("score", "run").code == 0

@@ -8,8 +8,9 @@ from functools import cache
 from typing import Annotated, Any, Literal, get_args
 
 from scorecard.common.cells import LEVELS
+from scorecard.common.directions import Better
 from scorecard.metrics.kinds import meanings
-from scorecard.metrics.registry import KINDS, ROLES, Better, Column, Kind
+from scorecard.metrics.registry import KINDS, ROLES, Column, Kind
 
 Schema = dict[str, Any]
 

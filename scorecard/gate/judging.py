@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from scorecard.common.directions import Better
 from scorecard.config.limits import Limits
 from scorecard.gate import guards
 from scorecard.gate.collapse import hard_limit
@@ -19,7 +20,6 @@ from scorecard.gate.verdicts import (
     Unread,
     Verdict,
 )
-from scorecard.metrics.registry import Better
 from scorecard.pairing.comparing import Comparison
 from scorecard.pairing.partners import Cause
 from scorecard.scoring.grid import Figure, Scores

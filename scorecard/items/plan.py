@@ -10,6 +10,7 @@ import numpy as np
 from scorecard.common import digests
 from scorecard.common.arrays import Digests, Indices, Mask
 from scorecard.common.cells import Cell
+from scorecard.common.directions import Better
 from scorecard.common.errors import InputError, ScorecardError
 from scorecard.config.schema import as_list, parameters
 from scorecard.config.settings import Config, Definition
@@ -17,7 +18,7 @@ from scorecard.items.ids import with_joined_id
 from scorecard.metrics import forms
 from scorecard.metrics.forms import Formula, Terms
 from scorecard.metrics.kinds import CLASSES, Value, meanings
-from scorecard.metrics.registry import ROLES, Better, Kind
+from scorecard.metrics.registry import ROLES, Kind
 from scorecard.metrics.rows import MissingColumnError, Rows, classes_of
 from scorecard.reading.harnesses import fields
 from scorecard.reading.harnesses.log import CONTENT_ID, Log, Score

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
+from scorecard.common.directions import gain
 from scorecard.common.errors import InputError
 from scorecard.config.rules import Rule
 from scorecard.ledger.entry import Entry
 from scorecard.ledger.store import Ledger
-from scorecard.metrics.registry import gain
 from scorecard.pairing.renames import Renames, rename
 from scorecard.scoring.grid import FigureKey, Grid
 

@@ -4,13 +4,13 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from scorecard.common import digests
+from scorecard.common.directions import Better
 from scorecard.common.errors import InputError
 from scorecard.metrics.kinds import Value
 
-Better = Literal["higher", "lower", "neither"]  # with neither, a move either way is a loss
 Column = Annotated[str, "column"]
 D = TypeVar("D", bound=Callable[..., Any])
 
@@ -32,11 +32,6 @@ class Kind:
 
 
 KINDS: dict[str, Kind] = {}
-
-
-def gain(delta: float, better: Better | None) -> float:
-    """How much of a change is for the better."""
-    return -delta if better == "lower" else -abs(delta) if better == "neither" else delta
 
 
 def metric(

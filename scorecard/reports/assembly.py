@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from scorecard.common.cells import Cell
+from scorecard.common.directions import Better
 from scorecard.gate.decision import Decision
 from scorecard.ledger.history import Standing
-from scorecard.metrics.registry import Better
 from scorecard.pairing.baseline import Baseline, FromEntry
 from scorecard.pairing.comparing import Comparisons, Unpaired
 from scorecard.reports.indices import indices

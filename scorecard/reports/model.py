@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from scorecard.common.cells import Cell
+from scorecard.common.directions import Better
 from scorecard.config.settings import Definition
 from scorecard.gate.acceptance import Loss
 from scorecard.gate.decision import Decision, Judgement
 from scorecard.gate.judging import Case
 from scorecard.gate.verdicts import Finding, Verdict
 from scorecard.ledger.history import Logged, Standing
-from scorecard.metrics.registry import Better
 from scorecard.pairing.baseline import FromEntry, FromFile
 from scorecard.pairing.comparing import Unpaired
 from scorecard.scoring.grid import Figure, Scores

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from scorecard.common.cells import DEFAULT, Cell
+from scorecard.common.directions import gain
 from scorecard.common.errors import count, shorten
 from scorecard.gate.guards import USUAL_RATE
 from scorecard.gate.verdicts import Collapsed, Finding, PastLimit, Verdict
 from scorecard.ledger.history import AcceptedLoss
-from scorecard.metrics.registry import gain
 from scorecard.pairing.baseline import FromEntry, FromFile
 from scorecard.reports import numbers, reasons
 from scorecard.reports.model import (

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from scorecard.common.cells import NO_LEVEL, Cell, matches
+from scorecard.common.directions import Better
 from scorecard.common.errors import InputError, suggest
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence
 from scorecard.items.plan import Setup
-from scorecard.metrics.registry import Better
 from scorecard.stats.estimates import Estimate
 
 FigureKey = tuple[Cell, str]  # a cell and a metric's name

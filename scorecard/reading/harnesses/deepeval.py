@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from scorecard.common.directions import Better
 from scorecard.reading.harnesses import fields
 from scorecard.reading.harnesses.log import (
     COSTS,
-    Better,
     Log,
     Score,
     is_number,

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from scorecard.reading.harnesses.log import Better, Log, is_number
+from scorecard.common.directions import Better
+from scorecard.reading.harnesses.log import Log, is_number
 from scorecard.reading.records import Record, as_text
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}

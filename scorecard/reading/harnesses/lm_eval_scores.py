@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from scorecard.common.directions import Better
 from scorecard.common.errors import InputError
-from scorecard.reading.harnesses.log import Better, Log, Score
+from scorecard.reading.harnesses.log import Log, Score
 from scorecard.reading.records import Record
 
 

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from scorecard.common.arrays import text_array
+from scorecard.common.directions import Better
 from scorecard.common.errors import InputError
 from scorecard.reading.records import Record, as_text
 from scorecard.reading.source import Columns, Source, column_key
 
-Better = Literal["higher", "lower", "neither"]
 # What an item is, and what is right for it, wherever it stands and however its choices are ordered.
 CONTENT_ID, CONTENT_LABEL = "content_id", "content_label"
 COSTS = ("cost", "latency", "tokens")
@@ -91,16 +91,8 @@ class Log(Source):
     def outputs(self) -> list[str]:
         """The columns that tell of the model's work or of nothing, and so explain no loss."""
         told = [name for name in self.header if name.startswith(_OF_THE_WORK)]
-        return [
-            *SHOWN,
-            CONTENT_ID,
-            CONTENT_LABEL,
-            "repeat",
-            "epoch",
-            *self.digests,
-            *self._scored,
-            *told,
-        ]
+        own = [CONTENT_ID, CONTENT_LABEL, "repeat", "epoch"]
+        return [*SHOWN, *own, *self.digests, *self._scored, *told]
 
     def column(self, name: str) -> Sequence[Any]:
         if name in self._added:
@@ -119,7 +111,7 @@ class Log(Source):
         return f"{self.name}, item {self.records[row]['id']}"
 
     def put(self, column: str, values: Sequence[Any]) -> None:
-        if column not in self.header:
+        if self.records and column not in self.header:  # an empty log has no header
             self.header.append(column)
         self._added[column] = values
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from scorecard.reading.harnesses.log import COSTS, Better, Log, Score
+from scorecard.common.directions import Better
+from scorecard.reading.harnesses.log import COSTS, Log, Score
 from scorecard.reading.records import Record, as_text
 
 _OWN_CODE = re.compile(r"(not-)?(javascript|python|ruby|webhook)")
