@@ -68,7 +68,9 @@ def next_step(report: CheckReport, view: View) -> Step:
 
 
 def _for_directions(report: CheckReport, names: list[str], losses: list[Cell], view: View) -> Step:
-    advice = f"Say which way is better, with one of these lines in {report.reading.config}"
+    advice = (
+        f"Say which way is better under scores in {report.reading.config}, as one of these does"
+    )
     shown = list(dict.fromkeys(names))[:_MOST_ACCEPTS]
     lines = [f"# {directions(shown, better)}" for better in ("higher", "lower")]
     if isinstance(report.baseline, FromFile):

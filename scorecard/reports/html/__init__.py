@@ -123,9 +123,11 @@ def _opening(report: CheckReport) -> list[str]:
 
 
 def _figure(figure: FigureReport, past: list[float | None] | None) -> Data:
+    has_risen = isinstance(figure, JudgedFigure) and (figure.movement.delta or 0) > 0
     found: Data = {
         "metric": figure.metric,
-        "lower": figure.better == "lower",
+        "better": figure.better,
+        "lower": figure.better == "lower" or (figure.better == "neither" and has_risen),
         "value": _short(figure.evidenced_value),
         "shown": phrases.value(figure),
         "interval": "" if figure.evidenced_value is None else phrases.interval(figure),

@@ -52,7 +52,7 @@ function bar(f, width = 170, labelled = false) {
     upright(width / 2, "zero"),
     low !== null && make("line", { class: "span", x1: x(low), x2: x(high), y1: 9, y2: 9 }),
     make("circle", { cx: x(delta), cy: 9, r: 3.5 }),
-    labelled && [["past the limit", 0, "start"], ["0", width / 2, "middle"], ["better", width, "end"]].map(([text, at, anchor]) => make("text", { x: at, y: 30, "text-anchor": anchor }, text)));
+    labelled && [["past the limit", 0, "start"], ["0", width / 2, "middle"], [f.better === "neither" ? "the other way" : "better", width, "end"]].map(([text, at, anchor]) => make("text", { x: at, y: 30, "text-anchor": anchor }, text)));
 }
 
 function historyOf(f) {
@@ -75,7 +75,7 @@ function showDetails(row) {
     make("h2", { id: "details-title" }, row.name),
     make("p", { class: "quiet" }, `${row.items.toLocaleString("en")} items, evidence ${row.level}${row.why ? ` because ${row.why}` : ""}`),
     row.figures.map((f) => [
-      make("h3", {}, `${f.metric}${f.lower ? " (lower is better)" : ""} `, verdictOf(f)),
+      make("h3", {}, `${f.metric}${["lower", "neither"].includes(f.better) ? ` (${f.better} is better)` : ""} `, verdictOf(f)),
       facts([["Value", f.shown + (f.interval ? ` (95% interval ${f.interval})` : "")], ["Note", f.note], ["Baseline → now", f.moved !== f.shown && f.moved],
         ["Change", f.change && [f.change, f.certainty && ` (${f.certainty})`, bar(f, 300, true)]], ["Limit", f.limit], ["Items", f.flips], ["Why", f.reason],
         ["Noise", f.noise], ["Can detect", f.detects && `a drop of ${f.detects}`], ["History", f.past && historyOf(f)]]),
