@@ -64,6 +64,16 @@ class Config:
     def scores(self) -> dict[str, str]:
         return self.settings.get("scores", {})
 
+    @property
+    def undirected(self) -> list[str]:
+        """The logs' scores for which neither way is known to be better."""
+        own = self.settings.get("metrics", {})
+        return [
+            name
+            for name, each in self.implied.items()
+            if each.get("better") == "neither" and name not in own
+        ]
+
     def said_of(self, score: str) -> str | None:
         """A log's score's direction, or `ignore`. Later lines override earlier ones."""
         said = [word for pattern, word in self.scores.items() if matches(score, pattern)]

@@ -52,6 +52,11 @@ class Metric:
         return 1 if self.better == "lower" else -1
 
     @property
+    def losing_signs(self) -> tuple[int, ...]:
+        """Those of the changes that count as a loss. Each is a check, with resamples of its own."""
+        return (-1, 1) if self.better == "neither" else (self.worse,)
+
+    @property
     def definition(self) -> Definition:
         """What the ledger stores. Defaults are left out, so a new parameter disturbs nothing."""
         own = parameters(self.kind)

@@ -15,7 +15,7 @@ from scorecard.pairing.partners import Cause
 from scorecard.pairing.shared import Pairing, pair
 from scorecard.scoring.grid import Figure, FigureKey, Grid
 from scorecard.scoring.scored import Scored
-from scorecard.stats.changes import Change, Scale, compare_unpaired, either_way, scale_of
+from scorecard.stats.changes import Change, Scale, as_seen, compare_unpaired, scale_of
 
 
 class Comparison(NamedTuple):
@@ -179,13 +179,8 @@ def _of_totals(
         return Comparison(before, obstacles=(Mismatch.OTHER_ITEMS,))
     assert after.definition is not None
     salt = int(digests.of_json([cell, after.definition])[:12], 16)
-    metric = scored.metrics[after.definition]
-
-    def towards(worse: int) -> Change | None:
-        return compare_unpaired(
-            old, new, scale, worse, scored.grid.seed, salt + (worse != metric.worse)
-        )
-
-    if metric.better == "neither":
-        return Comparison(before, either_way(towards(-1), towards(1)))
-    return Comparison(before, towards(metric.worse))
+    by_sign = [
+        compare_unpaired(old, new, scale, worse, scored.grid.seed, salt + turn)
+        for turn, worse in enumerate(scored.metrics[after.definition].losing_signs)
+    ]
+    return Comparison(before, as_seen(by_sign))

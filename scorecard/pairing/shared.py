@@ -18,7 +18,7 @@ from scorecard.metrics.forms import STRAY
 from scorecard.pairing import partners
 from scorecard.pairing.partners import Cause
 from scorecard.scoring.scored import Scored
-from scorecard.stats.changes import Change, compare, either_way
+from scorecard.stats.changes import Change, as_seen, compare
 from scorecard.stats.sample import Sample, Samples, sample
 from scorecard.tallies.grouping import Groupings, group
 from scorecard.tallies.population import Members, Population
@@ -99,21 +99,15 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
 def _changes(
     metric: Metric, before: Samples, after: Samples, seed: int
 ) -> dict[Cell, Change | None]:
-    def towards(worse: int) -> dict[Cell, Change | None]:
-        # The two directions are two checks, and each needs resamples of its own.
-        compared = compare(
-            before, after, worse, seed, int(metric.key, 16) + (worse != metric.worse)
-        )
-        return {
-            cell: changes[number]
-            for each, changes in zip(after, compared, strict=True)
-            for cell, number in each.grouping.index.items()
-        }
-
-    if metric.better != "neither":
-        return towards(metric.worse)
-    falls, rises = towards(-1), towards(1)
-    return {cell: either_way(falls[cell], rises[cell]) for cell in falls}
+    by_sign = [
+        compare(before, after, worse, seed, int(metric.key, 16) + turn)
+        for turn, worse in enumerate(metric.losing_signs)
+    ]
+    return {
+        cell: as_seen([changes[level][number] for changes in by_sign])
+        for level, each in enumerate(after)
+        for cell, number in each.grouping.index.items()
+    }
 
 
 def _baseline_outcome(key: str, old: Population, new: Population, partner: Indices) -> Outcome:

@@ -11,7 +11,7 @@ from scorecard.reading.source import Columns, Source
 
 Record = dict[str, Any]
 PATH_DEPTH = 8
-_BATCH_ROWS = 1 << 15
+BATCH_ROWS = 1 << 15
 
 
 class Records(Source):
@@ -21,8 +21,8 @@ class Records(Source):
         self.name, self.records, self.header = name, records, field_names(records)
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
-        for start in range(0, len(self.records), _BATCH_ROWS):
-            yield to_columns(self.records[start : start + _BATCH_ROWS], names)
+        for start in range(0, len(self.records), BATCH_ROWS):
+            yield to_columns(self.records[start : start + BATCH_ROWS], names)
 
     def place(self, row: int, column: str = "") -> str:
         return f"{self.name}, record {row + 1}"

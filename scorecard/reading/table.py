@@ -116,18 +116,29 @@ def _header_rows(batch: Batch, keys: list[str]) -> list[int]:
     spellings = [
         form.format(name) for name in cases - {""} for form in ("{}", "\ufeff{}", '\ufeff"{}"')
     ]
+    names, found = set(map(column_key, header)) - {""}, []
     suspects = pc.indices_nonzero(pc.is_in(batch.columns[keys[0]], text_array(spellings)))
-    names, found = set(map(column_key, header)), []
+    # A domain may share its name with a column, so many rows can be left. Each value is judged once.
+    for key in keys[1:]:
+        column = batch.columns[key].take(suspects)
+        named = [
+            each for each in column.unique().drop_null().to_pylist() if _as_name(each) in names
+        ]
+        suspects = suspects.filter(pc.is_in(column, text_array(named)))
     for row in suspects.to_pylist():
-        own = [column_key((batch.columns[key][row].as_py() or "").strip('\ufeff"')) for key in keys]
+        own = [_as_name(batch.columns[key][row].as_py()) for key in keys]
         if own == keys:
             found.append(row)
-        elif len((names - {""}).intersection(own)) == len(keys):
+        elif len(names.intersection(own)) == len(keys):
             raise InputError(
                 f"{batch.place(row)} is the header again, with its columns in another order. Give "
                 "the files apart, in one folder."
             )
     return found
+
+
+def _as_name(value: str) -> str:
+    return column_key(value.strip('\ufeff"'))
 
 
 def _refuse_total_row(batch: Batch, keys: list[str]) -> None:

@@ -115,11 +115,7 @@ def _reading(scored: Scored) -> Reading:
         unread_scores=plan.unread_scores,
         passed_over=plan.table.passed_over,
         recoded=plan.table.recoded,
-        undirected=[
-            name
-            for name, each in config.default_metrics.items()
-            if each is config.implied.get(name) and each.get("better") == "neither"
-        ],
+        undirected=config.undirected,
         stated=[
             metric.name for metric in scored.metrics.values() if metric.settings["kind"] == "stated"
         ],

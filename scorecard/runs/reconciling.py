@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from scorecard.common.arrays import factorise
 from scorecard.common.errors import InputError
 from scorecard.config.writing import directions
 from scorecard.items.plan import Plan, evaluate
@@ -73,6 +72,6 @@ def _hold(log: Log, claim: Claim, terms: Terms) -> None:
     # A harness may count each row alike, or each item whatever its number of repeats.
     found = figure(np.ones(len(rows)))
     if log.has_repeats and len(rows) and not is_close(found, claim.value):
-        item = factorise(np.array(list(map(hash, log.column("id"))))[rows].view(np.uint64))[1]
+        item = np.unique_inverse(np.array(log.column("id"), str)[rows]).inverse_indices
         found = figure(1 / np.bincount(item)[item])
     refuse_other_figure(log.name, claim.name, found, claim.value)

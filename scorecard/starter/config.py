@@ -52,7 +52,7 @@ def write_config(path: Path, predictions: str | None) -> list[str]:
 
 def _assumed(data: dict[str, Any], picks: dict[str, Pick], run: Run | None) -> Iterator[str]:
     if run and run.plan.table.logs:
-        if names := logs.undirected(run):
+        if names := run.plan.config.undirected:
             yield f"  Say under scores which way is better for: {listing(names)}."
         return
     for role, column in data.get("columns", {}).items():

@@ -25,16 +25,11 @@ def picks(run: Run) -> dict[str, Pick]:
     }
 
 
-def undirected(run: Run) -> list[str]:
-    metrics = run.plan.config.default_metrics
-    return [name for name, each in metrics.items() if each.get("better") == "neither"]
-
-
 def scores(run: Run) -> list[str]:
     lines = [
         f"# Every score in the logs is gated. Now: {listing(map(flow, run.plan.config.default_metrics), 6)}."
     ]
-    if names := undirected(run):
+    if names := run.plan.config.undirected:
         lines += [
             "# The logs do not say which way is better for these, so a move either way blocks.",
             "# Write higher or lower, or ignore.",

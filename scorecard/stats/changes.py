@@ -1,6 +1,7 @@
 """A metric's change between two runs, with its interval and its test."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -186,8 +187,11 @@ def compare_unpaired(
     return change._replace(low=delta - reach, high=delta + reach, p=test.p, test=test)
 
 
-def either_way(of_a_fall: Change | None, of_a_rise: Change | None) -> Change | None:
-    """The one that takes the move that was seen for a loss."""
+def as_seen(by_sign: Sequence[Change | None]) -> Change | None:
+    """Of a change tested one way; or as a fall and as a rise, of which the move that was seen counts."""
+    if len(by_sign) == 1:
+        return by_sign[0]
+    of_a_fall, of_a_rise = by_sign
     if of_a_fall is None or of_a_rise is None:
         return None
     seen, other = (of_a_rise, of_a_fall) if of_a_rise.delta > 0 else (of_a_fall, of_a_rise)

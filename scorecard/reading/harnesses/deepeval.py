@@ -4,13 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from scorecard.common.directions import Better
 from scorecard.reading.harnesses import fields
 from scorecard.reading.harnesses.log import (
     COSTS,
     Log,
-    Score,
     is_number,
     refuse_other_figure,
     refuse_truncated,
@@ -101,15 +101,11 @@ def _add_metrics(log: Log, measured: list[list[Record]], ending: str) -> None:
         name = f"scores.{metric}" if metric in ("accuracy", *COSTS) else metric + ending
         better = _direction(flat)
         if ending:  # a case may have any number of spans, and DeepEval counts each alike
-            above = log.put_score(f"{name}.total", totals, applies)
-            below = log.put_score(f"{name}.count", list(map(len, scores)), applies)
-            definition = {
-                "kind": "ratio",
-                "numerator": above,
-                "denominator": below,
-                "better": better,
+            parts: dict[str, list[Any]] = {
+                f"{name}.total": totals,
+                f"{name}.count": list(map(len, scores)),
             }
-            log.scores[name] = Score(definition, (above,))
+            log.add_ratio(name, parts, better, applies)
         else:
             means = [
                 total and total / len(each) for total, each in zip(totals, scores, strict=True)

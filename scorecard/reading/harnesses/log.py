@@ -1,7 +1,7 @@
 """A harness's log: a row for each attempt at an item, its scores, and the figures that it states."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from scorecard.common.arrays import text_array
 from scorecard.common.directions import Better
 from scorecard.common.errors import InputError
-from scorecard.reading.records import Record, as_text
+from scorecard.reading.records import BATCH_ROWS, Record, as_text
 from scorecard.reading.source import Columns, Source, column_key
 
 # What an item is, and what is right for it, wherever it stands and however its choices are ordered.
@@ -17,7 +17,6 @@ CONTENT_ID, CONTENT_LABEL = "content_id", "content_label"
 COSTS = ("cost", "latency", "tokens")
 SHOWN = ("question", "expected", "output")  # kept for reports, however long they are
 _OF_THE_WORK = ("namedScores", "latencyMs", "total_time", "time")
-_BATCH_ROWS = 1 << 15
 # A score of such a name goes in the column `scores.NAME`.
 _RESERVED = {
     *("id", CONTENT_ID, CONTENT_LABEL, "domain", "capability", "label", "prediction", "synthetic"),
@@ -101,9 +100,9 @@ class Log(Source):
 
     def batches(self, names: list[str]) -> Iterator[Columns]:
         columns = {name: self.column(name) for name in names}
-        for start in range(0, len(self.records), _BATCH_ROWS):
+        for start in range(0, len(self.records), BATCH_ROWS):
             yield {
-                name: text_array(list(map(as_text, values[start : start + _BATCH_ROWS])))
+                name: text_array(list(map(as_text, values[start : start + BATCH_ROWS])))
                 for name, values in columns.items()
             }
 
@@ -145,6 +144,18 @@ class Log(Source):
         column = self.put_score(name, values, applies)
         definition = {"kind": "mean", "column": column, "better": better}
         self.scores[name] = Score(definition, (column,), optional)
+
+    def add_ratio(
+        self, name: str, parts: Mapping[str, Sequence[Any]], better: Better, applies: list[bool]
+    ) -> None:
+        """`parts` are the numerator and the denominator, by the names of their columns."""
+        above, below = (self.put_score(column, each, applies) for column, each in parts.items())
+        definition = {"kind": "ratio", "numerator": above, "denominator": below, "better": better}
+        self.scores[name] = Score(definition, (above,))
+
+    def also_in(self, name: str, column: str) -> None:
+        """A metric that reads this other column gates the score too."""
+        self.scores[name] = self.scores[name]._replace(columns=(*self.scores[name].columns, column))
 
     def add_stated(self, name: str, values: Sequence[Any], better: Better) -> None:
         """A figure whose method is not known. `values` has it in each row that it rests on."""
@@ -189,7 +200,7 @@ class Log(Source):
             lone = self.scores[scores[0]]
             if "correct" not in taken:
                 self.put("correct", self.column(lone.columns[0]))
-            self.scores[scores[0]] = lone._replace(columns=(*lone.columns, "correct"))
+            self.also_in(scores[0], "correct")
             self.put("prediction", answers)
         elif "answer" not in taken:
             self.put("answer", answers)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from scorecard.common.directions import Better
-from scorecard.reading.harnesses.log import COSTS, Log, Score
+from scorecard.reading.harnesses.log import COSTS, Log
 from scorecard.reading.records import Record, as_text
 
 _OWN_CODE = re.compile(r"(not-)?(javascript|python|ruby|webhook)")
@@ -36,15 +36,9 @@ def _add_named(log: Log, name: str, rows: list[Record]) -> None:
         weights.append(max(len(own), 1) if weight is None else weight)
         points.append(value if value is None or weight is None else value * weight)
     applies = [each is not None for each in points]
-    definition = {
-        "kind": "ratio",
-        "numerator": log.put_score(f"{name}.points", points, applies),
-        "denominator": log.put_score(f"{name}.weight", weights, applies),
-        "better": _direction(checks),
-    }
-    log.scores[_score_name(name)] = Score(
-        definition, (definition["numerator"], f"namedScores.{name}")
-    )
+    parts: dict[str, list[Any]] = {f"{name}.points": points, f"{name}.weight": weights}
+    log.add_ratio(_score_name(name), parts, _direction(checks), applies)
+    log.also_in(_score_name(name), f"namedScores.{name}")
 
 
 def _named(name: str, case: Record, within: Record | None = None) -> Iterator[Record]:
