@@ -237,3 +237,16 @@ def test_going_private_says_how_to_remove_the_old_items(repository, place):
     assert repository.run("verify").code == repository.check(run(2)).code == 0
     assert "since entry 1" in repository.rebase(run(4), code=1).text  # the anchor still holds
     assert "still holds" not in repository.rebase(run(2)).text
+
+
+@pytest.mark.parametrize("command", ["check", "explain", "rebase --dry-run --reason x"])
+def test_a_job_with_no_base_keeps_what_only_main_calls_private(branch, monkeypatch, command):
+    branch.git("switch", "main")
+    branch.config("data: {private: true, baseline_items: none}")
+    branch.commit()
+    branch.git("update-ref", "refs/remotes/origin/main", "main")
+    branch.git("switch", "feature")
+    branch.write("new.csv", [*BASELINE, {"id": "x", "domain": "legal", "correct": "secret"}])
+    monkeypatch.setenv("CI", "true")
+    done = branch.run(*command.split(), "new.csv")
+    assert done.refused("[private]") and "secret" not in done.text

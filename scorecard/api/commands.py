@@ -17,7 +17,7 @@ from scorecard.common.privacy import discreetly
 from scorecard.config.schema import as_list
 from scorecard.config.settings import Config, ConfigLike, load_config
 from scorecard.ledger import history
-from scorecard.ledger.store import Ledger, open_ledger
+from scorecard.ledger.store import FOLDER_NAME, Ledger, open_ledger
 from scorecard.pairing.baseline import before_the_first
 from scorecard.reports import assembly, reasons
 from scorecard.reports.json import versioned
@@ -63,7 +63,7 @@ def check(
     pull request that ref is found by itself, unless `base` is False.
     """
     settings = load_config(config)
-    book = _ledger(settings, against, ledger, base)
+    book = _ledger(settings, predictions, against, ledger, base)
     request = trust.Request(predictions, as_list(only), scheduler=scheduler)
     if book is None:
         return CheckResult(assembly.of_check(*_against_run(settings, against, request)[0]))
@@ -109,7 +109,7 @@ def explained(
     from scorecard.advice import explanation
 
     settings = load_config(config)
-    book = _ledger(settings, against, ledger, base)
+    book = _ledger(settings, predictions, against, ledger, base)
     wanted = trust.Request(predictions, keep=as_list(show))
     if book is None:
         judged, private = _against_run(settings, against, wanted)
@@ -152,7 +152,7 @@ def rebase(
     writing.items_folder(book)
     signer = None if dry_run else writing.find_signer(book, key)._replace(name=name)
     if dry_run:
-        trust.guard_private_data(book.config, predictions)
+        book = trust.guarded(book, predictions)
     if thresholds_only:
         if predictions is not None or accept or rename:
             raise InputError("--thresholds-only takes no predictions, --accept or --rename.")
@@ -198,11 +198,17 @@ def calibrated(runs: Sequence[Predictions], config: ConfigLike, rate: float) -> 
 
 
 def _ledger(
-    config: Config, against: Predictions, ledger: PathLike | None, base: BaseRef
+    config: Config,
+    predictions: Predictions,
+    against: Predictions,
+    ledger: PathLike | None,
+    base: BaseRef,
 ) -> Ledger | None:
     """None where a run is compared with another."""
     if against is None:
-        return jobs.held(open_ledger(config, ledger), base)
+        book = jobs.held(open_ledger(config, ledger), base)
+        is_unheld = book.base is None and book.folder == config.folder / FOLDER_NAME
+        return trust.guarded(book, predictions) if is_unheld else book
     if base or ledger:
         raise InputError("--against uses no ledger, so it goes with neither --base nor --ledger.")
     if base is None:

@@ -38,8 +38,6 @@ def against_ledger(ledger: Ledger, request: Request) -> tuple[Judged, bool]:
     at_base = _config_at_base(ledger)
     if request.predictions is None:
         _refuse_other_predictions(ledger, at_base or signed)
-    if ledger.base is None and ledger.folder == ledger.config.folder / FOLDER_NAME:
-        guard_private_data(ledger.config, request.predictions)
     with _if_behind(ledger):
         judged = _judged(ledger, request)
     if not judged.decision.passed:
@@ -72,6 +70,11 @@ def guard_private_data(config: Config, predictions: Predictions = None) -> bool:
     if not at_base or config.measures_otherwise(at_base):
         _refuse_unsigned_reading(replace(ledger, config=config), predictions)
     return True
+
+
+def guarded(ledger: Ledger, predictions: Predictions) -> Ledger:
+    """As `guard_private_data`, for a ledger that is held to no base."""
+    return replace(ledger, is_private_on_main=guard_private_data(ledger.config, predictions))
 
 
 def _config_at_base(ledger: Ledger) -> Config | None:

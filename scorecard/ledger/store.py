@@ -44,6 +44,7 @@ class Ledger:
     config: Config
     entries: list[Entry]
     base: HeldTo | None = None
+    is_private_on_main: bool = False  # as a CI job with no base found on the default branch
 
     @property
     def latest(self) -> Entry:
@@ -63,7 +64,8 @@ class Ledger:
     @property
     def private(self) -> bool:
         configs = filter(None, [self.config, self.base and self.base.config])
-        return any(config.private for config in configs) or self.is_signed_private
+        is_configured = self.is_private_on_main or any(config.private for config in configs)
+        return is_configured or self.is_signed_private
 
     @property
     def is_signed_private(self) -> bool:
