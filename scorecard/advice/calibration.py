@@ -10,7 +10,7 @@ from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError
 from scorecard.config.rules import Rules
 from scorecard.gate.decision import Judgement, decide
-from scorecard.gate.policy import policies
+from scorecard.gate.policy import asks_for_samples, policies
 from scorecard.gate.verdicts import Finding, Verdict
 from scorecard.pairing import noise
 from scorecard.pairing.baseline import of_run
@@ -58,9 +58,9 @@ def calibrate(runs: list[Scored], rate: float) -> Calibration | UnlikeRuns:
     pairs, blocked = _pairs(runs), 0
     for old, new in pairs:
         baseline = of_run(old)
-        decision = decide(
-            new.grid, compare_runs(new, baseline), policies(new.config, new.grid, baseline)
-        )
+        applying = policies(new.config, new.grid, baseline)
+        comparisons = compare_runs(new, baseline, asks_for_samples(applying))
+        decision = decide(new.grid, comparisons, applying)
         alarmed = set()
         for key, judgement in decision.judgements.items():
             if _is_unlike(judgement):

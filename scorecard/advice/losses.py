@@ -73,7 +73,7 @@ def _subject(run: Run, decision: Decision, cell: Cell) -> Subject | None:
     ranked = []
     for name, metric in run.plan.metrics_in(cell).items():
         judgement = decision.judgements.get((cell, name))
-        if judgement and (change := judgement.case.change) and not metric.formula.stated:
+        if judgement and (change := judgement.case.by_items) and not metric.formula.stated:
             # Lost items are clearest where each is simply right or wrong.
             rank = judgement.finding.rank[:2], change.lost is None
             ranked.append(

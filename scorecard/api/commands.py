@@ -1,12 +1,12 @@
 """The commands as functions. Each raises InputError for bad input, and LedgerError for a bad ledger."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from scorecard import ci
-from scorecard.api import jobs, stages, trust
+from scorecard.api import floors, jobs, stages, trust
 from scorecard.api.jobs import BaseRef
 from scorecard.api.results import CheckResult, Result
 from scorecard.api.stages import Judged, Predictions
@@ -18,7 +18,6 @@ from scorecard.config.schema import as_list
 from scorecard.config.settings import Config, ConfigLike, load_config
 from scorecard.ledger import history
 from scorecard.ledger.store import FOLDER_NAME, Ledger, open_ledger
-from scorecard.pairing.baseline import before_the_first
 from scorecard.reports import assembly, reasons
 from scorecard.reports.json import versioned
 from scorecard.scoring.grid import refuse_idle_rules
@@ -59,6 +58,8 @@ def check(
 ) -> CheckResult:
     """The gate: compares a run with the ledger's latest entry, or with the run `against`.
 
+    A config that has only floors and ceilings needs neither.
+
     The ledger must extend the one at the git ref `base`. In a GitHub, GitLab or Jenkins job for a
     pull request that ref is found by itself, unless `base` is False.
     """
@@ -66,15 +67,19 @@ def check(
     book = _ledger(settings, predictions, against, ledger, base)
     request = trust.Request(predictions, as_list(only), scheduler=scheduler)
     if book is None:
-        return CheckResult(assembly.of_check(*_against_run(settings, against, request)[0]))
+        judged, private = _against_run(settings, against, request)
+        return CheckResult(assembly.of_check(*judged, stages.dropped(judged, private)))
+    # A ledger that is named is meant to be there.
+    request = request._replace(may_lack_a_baseline=not ledger and floors.are_all(book.config))
     judged, is_overruled = trust.against_ledger(book, request)
     report = assembly.of_check(
         *judged,
+        dropped=stages.dropped(judged, book.private),
         standing=history.standing(book),
         unheld=book.base is None and base is not False and ci.running(),
         overruled=book.config.name if is_overruled else None,
     )
-    return CheckResult(report, partial(history.trend, book))
+    return CheckResult(report, partial(history.trend, book) if book.entries else None)
 
 
 def explain(
@@ -131,8 +136,11 @@ def rebase(
     key: PathLike | None = None,
     name: str | None = None,
     accept: Sequence[str] = (),
+    accept_items: Sequence[str] = (),
     rename: Sequence[str] = (),
+    meta: Mapping[str, object] | Sequence[str] = (),
     thresholds_only: bool = False,
+    add_rule: Sequence[str] = (),
     dry_run: bool = False,
     scheduler: str | None = None,
     ask: Callable[[str], bool] | None = None,
@@ -142,7 +150,9 @@ def rebase(
     `ask` puts a yes-or-no question to the user: whether labels may enter the repository.
     """
     from scorecard.api import rebasing
+    from scorecard.gate.acceptance import Accepting
     from scorecard.ledger import writing
+    from scorecard.ledger.meta import parse
 
     if not reason.strip() or is_placeholder(reason):
         fault = f'"{reason}" is only a placeholder' if reason.strip() else "is empty"
@@ -153,16 +163,17 @@ def rebase(
     signer = None if dry_run else writing.find_signer(book, key)._replace(name=name)
     if dry_run:
         book = trust.guarded(book, predictions)
+    accepting = Accepting(as_list(accept), as_list(accept_items))
+    request = rebasing.Request(reason, parse(meta), accepting, as_list(rename), ask)
     if thresholds_only:
-        if predictions is not None or accept or rename:
-            raise InputError("--thresholds-only takes no predictions, --accept or --rename.")
-        return CheckResult(rebasing.sign_rules(book, signer, reason))
-    if book.entries:
-        scored, baseline = stages.with_baseline(predictions, book, scheduler=scheduler)
-    else:
-        scored = stages.read_and_score(predictions, book.config, book.private, scheduler=scheduler)
-        baseline = before_the_first(scored)
-    request = rebasing.Request(reason, as_list(accept), as_list(rename), ask)
+        if predictions is not None or accept or accept_items or rename:
+            raise InputError("--thresholds-only takes no predictions, acceptance or --rename.")
+        return CheckResult(rebasing.sign_rules(book, signer, request, as_list(add_rule)))
+    if add_rule:
+        raise InputError(
+            "--add-rule goes with --thresholds-only. Sign the rule first, then the run."
+        )
+    scored, baseline = stages.with_baseline(predictions, book, scheduler=scheduler)
     return CheckResult(rebasing.sign_run(book, scored, baseline, signer, request))
 
 
@@ -220,7 +231,7 @@ def _against_run(
     config: Config, against: Predictions, request: trust.Request
 ) -> tuple[Judged, bool]:
     """The verdict, and whether the data is private."""
-    predictions, only, keep, scheduler = request
+    predictions, only, keep, scheduler, _ = request
     private = trust.guard_private_data(config, predictions)
     scored, baseline = stages.with_other_run(predictions, against, config, private, keep, scheduler)
     refuse_idle_rules(scored.config, scored.grid, baseline.grid)

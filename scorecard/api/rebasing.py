@@ -1,18 +1,19 @@
 """A rebase: judge the run, review its losses, and sign it."""
 
+from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.api import stages
+from scorecard.api import anchors, stages
 from scorecard.common.cells import Cell
 from scorecard.common.errors import InputError, listing
+from scorecard.config import editing
 from scorecard.gate import acceptance
-from scorecard.gate.decision import Decision
 from scorecard.gate.verdicts import Verdict
 from scorecard.ledger import entry, exposure, history, writing
 from scorecard.ledger.keys import Signer
 from scorecard.ledger.store import Ledger
 from scorecard.pairing.baseline import Baseline, of_run
-from scorecard.pairing.renames import Renames, parse_renames
+from scorecard.pairing.renames import parse_renames
 from scorecard.reading.harnesses.log import COSTS, Score
 from scorecard.reports import assembly, reasons
 from scorecard.reports.model import Rebase, RebaseReport, RulesReport, Written
@@ -27,7 +28,8 @@ _AFTERWARDS = " in the new baseline"
 
 class Request(NamedTuple):
     reason: str
-    accept: list[str]
+    meta: dict[str, str]
+    accepting: acceptance.Accepting
     rename: list[str]
     ask: exposure.Ask | None
 
@@ -44,23 +46,24 @@ def sign_run(
     grid = lending.from_earlier(scored.grid, baseline.grid)
     baseline = baseline._replace(grid=lending.from_later(baseline.grid, scored.grid))
     judged, seq = stages.judge(scored, baseline), len(ledger.entries) + 1
-    older = {
-        anchor: _against_entry(ledger, anchor, judged, renames)
-        for anchor in acceptance.anchors_of(judged.decision)
-    }
-    review = acceptance.review(judged.decision, older, request.accept, seq)
+    older = anchors.against_anchors(ledger, judged, judged.decision.judgements, renames)
+    review = acceptance.review(judged.decision, older, request.accepting, seq)
     # All that can fail comes before the entry is written.
-    checked = assembly.of_check(*judged)
-    rebase = Rebase(seq, request.reason, review.accepted, review.refused, _still_blocking(scored))
+    checked = assembly.of_check(*judged, stages.dropped(judged, ledger.private))
+    rebase = Rebase(
+        seq, request.reason, request.meta, review.accepted, review.refused, _still_blocking(scored)
+    )
     if signer is None or review.refused:
         return assembly.of_rebase(checked, rebase, None)
 
     exposure.require_consent(ledger, scored, request.ask)
-    fields, files = writing.baseline_fields(ledger, scored, grid.anchored(review.anchors))
+    grid = grid.with_figures({key: review.applied_to(key, each) for key, each in grid.figures()})
+    fields, files = writing.baseline_fields(ledger, scored, grid)
     accepted = [reasons.of_loss(loss).stored() for loss in review.accepted]
     fields |= {
         "action": "rebase",
         "reason": request.reason,
+        "meta": request.meta,
         "accepted": accepted,
         "renamed": renames,
     }
@@ -68,11 +71,14 @@ def sign_run(
     return assembly.of_rebase(checked, rebase, _written(ledger, made))
 
 
-def sign_rules(ledger: Ledger, signer: Signer | None, reason: str) -> RulesReport:
+def sign_rules(
+    ledger: Ledger, signer: Signer | None, request: Request, new_rules: list[str]
+) -> RulesReport:
     """The file's thresholds and declared cells, over the baseline's own figures."""
     previous = ledger.latest
     signed = previous.config.default_metrics
-    config = ledger.config.with_scores(
+    edited = editing.with_rules(ledger.config, new_rules) if new_rules else None
+    config = (edited.config if edited else ledger.config).with_scores(
         {name: Score(each, (), name in COSTS) for name, each in signed.items()}
     )
     changed = config.measures_otherwise(previous.config)
@@ -88,25 +94,15 @@ def sign_rules(ledger: Ledger, signer: Signer | None, reason: str) -> RulesRepor
     filled = {cell: scores for cell, scores in previous.grid.cells.items() if scores.items}
     grid = previous.grid._replace(cells=under_rules(filled, config))
     refuse_idle_rules(config, grid, when=_AFTERWARDS)
-    fields = {"action": "thresholds", "reason": reason}
+    fields = {"action": "thresholds", "reason": request.reason, "meta": request.meta}
     fields |= entry.config_fields(config) | entry.grid_fields(grid)
     if signer is None:
         unsigned = entry.parse(writing.next_entry(ledger, "(dry run)", fields), b"")
         return RulesReport(history.describe(unsigned, previous), None)
-    made = writing.append(ledger, signer, fields)
+    # The file is written just before the entry. Should that fail, a rule that is not signed does no harm.
+    files = {Path(config.name).resolve(): edited.content} if edited else {}
+    made = writing.append(ledger, signer, fields, files)
     return RulesReport(history.describe(made, previous), _written(ledger, made))
-
-
-def _against_entry(ledger: Ledger, seq: int, latest: stages.Judged, renames: Renames) -> Decision:
-    """The run against an old entry's figures, under today's names and rules."""
-    if seq == ledger.last_rebase.seq:
-        return latest.decision
-    old = ledger.baseline(ledger.entries[seq - 1])
-    for later in ledger.entries[seq:]:
-        old = old.renamed(later.head.renamed)
-    old = old._replace(config=latest.baseline.config, former={}).renamed(renames)
-    old = old._replace(grid=lending.from_earlier(old.grid, latest.baseline.grid))
-    return stages.judge(latest.scored, old).decision
 
 
 def _still_blocking(scored: Scored) -> list[Cell]:

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 # of CPython's stack chunks, which makes this import five times as slow.
 import pyarrow.compute  # noqa: F401
 
+from scorecard.advice.dropped import Dropped, count_dropped
 from scorecard.common import progress
 from scorecard.common.privacy import discreetly
 from scorecard.config.settings import Config, proof_seed
 from scorecard.gate.decision import Decision, decide
-from scorecard.gate.policy import policies
+from scorecard.gate.policy import asks_for_samples, policies
 from scorecard.ledger.store import Ledger
-from scorecard.pairing.baseline import Baseline, of_run
+from scorecard.pairing.baseline import Baseline, before_the_first, of_run
 from scorecard.pairing.comparing import Comparisons, compare_runs
 from scorecard.runs import scan
 from scorecard.runs.loading import read_run
@@ -54,6 +55,9 @@ def with_baseline(
     scheduler: str | None = None,
 ) -> tuple[Scored, Baseline]:
     """The run, and the ledger's latest entry. They load side by side."""
+    if not ledger.entries:
+        scored = read_and_score(predictions, ledger.config, ledger.private, keep, scheduler)
+        return scored, before_the_first(scored)
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(ledger.baseline, ledger.latest)
         choose = scan.beside(lambda: loading.result().population)
@@ -79,9 +83,21 @@ def with_other_run(
 
 
 def judge(
-    scored: Scored, baseline: Baseline, only: Collection[str] = (), at_base: Config | None = None
+    scored: Scored,
+    baseline: Baseline,
+    only: Collection[str] = (),
+    at_base: Config | None = None,
+    has_no_baseline: bool = False,
 ) -> Judged:
     progress.report("Comparing with the baseline")
-    comparisons = compare_runs(scored, baseline)
-    rules = policies(scored.config, scored.grid, baseline, at_base)
+    rules = policies(scored.config, scored.grid, baseline, at_base, has_no_baseline)
+    comparisons = compare_runs(scored, baseline, asks_for_samples(rules))
     return Judged(scored, baseline, comparisons, decide(scored.grid, comparisons, rules, only))
+
+
+def dropped(judged: Judged, private: bool) -> Dropped | None:
+    """Between two samples, items that are gone are no news."""
+    judgements = judged.decision.judgements.items()
+    cells = {cell for (cell, _), each in judgements if not each.case.is_sampled}
+    with discreetly(private):
+        return count_dropped(judged.scored, judged.comparisons, cells)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from scorecard.api import jobs, stages
+from scorecard.api import anchors, floors, jobs, stages
 from scorecard.api.stages import Judged, Predictions
 from scorecard.common import shell
 from scorecard.common.errors import InputError, listing
@@ -30,14 +30,16 @@ class Request(NamedTuple):
     only: Collection[str] = ()
     keep: list[str] | None = None
     scheduler: str | None = None
+    may_lack_a_baseline: bool = False
 
 
 def against_ledger(ledger: Ledger, request: Request) -> tuple[Judged, bool]:
     """The verdict, and whether it is one under another config than the file."""
-    signed = replace(ledger.latest.config.as_written, folder=ledger.config.folder)
-    at_base = _config_at_base(ledger)
-    if request.predictions is None:
-        _refuse_other_predictions(ledger, at_base or signed)
+    signed, at_base = None, _config_at_base(ledger)
+    if ledger.entries or not request.may_lack_a_baseline:
+        signed = replace(ledger.latest.config.as_written, folder=ledger.config.folder)
+    if request.predictions is None and (trusted := at_base or signed):
+        _refuse_other_predictions(ledger, trusted)
     with _if_behind(ledger):
         judged = _judged(ledger, request)
     if not judged.decision.passed:
@@ -78,13 +80,16 @@ def guarded(ledger: Ledger, predictions: Predictions) -> Ledger:
 
 
 def _config_at_base(ledger: Ledger) -> Config | None:
-    """Until the base has a ledger, it has no gate that a branch could loosen."""
-    return ledger.base.config if ledger.base and ledger.base.seq else None
+    """Until the base has a ledger, it has no gate that a branch could loosen, unless one of floors."""
+    base = ledger.base
+    return (
+        base.config if base and base.config and (base.seq or floors.are_all(base.config)) else None
+    )
 
 
 def _judged(ledger: Ledger, request: Request) -> Judged:
     """The run as the ledger's config measures it, under all thresholds that apply to that."""
-    predictions, only, keep, scheduler = request
+    predictions, only, keep, scheduler, _ = request
     _refuse_unsigned_reading(ledger, predictions)
     scored, baseline = stages.with_baseline(predictions, ledger, keep, scheduler)
     config = scored.config
@@ -92,14 +97,19 @@ def _judged(ledger: Ledger, request: Request) -> Judged:
         scored = scored._replace(grid=capped(scored.grid, baseline.config))
     refuse_idle_rules(config, scored.grid, baseline.grid)
 
+    if not ledger.entries:
+        floors.refuse_idle(scored)
+
     at_base = _config_at_base(ledger)
     at_base = at_base and at_base.with_scores(scored.run.plan.table.scores)
     if not at_base or at_base.digest == config.digest or at_base.measures_otherwise(config):
-        return stages.judge(scored, baseline, only)
-    with _applying_until_signed(ledger, at_base, ["the rules"], predictions):
-        refuse_idle_rules(at_base, scored.grid, baseline.grid)
-    scored = scored._replace(grid=with_declared(scored.grid, at_base))
-    return stages.judge(scored, baseline, only, at_base)
+        at_base = None
+    else:
+        with _applying_until_signed(ledger, at_base, ["the rules"], predictions):
+            refuse_idle_rules(at_base, scored.grid, baseline.grid)
+        scored = scored._replace(grid=with_declared(scored.grid, at_base))
+    judged = stages.judge(scored, baseline, only, at_base, has_no_baseline=not ledger.entries)
+    return anchors.with_excepted_losses(ledger, judged) if ledger.entries else judged
 
 
 @contextlib.contextmanager
@@ -172,7 +182,8 @@ def _reads_otherwise(config: Config, other: Config) -> list[str]:
 def _refuse_other_predictions(ledger: Ledger, trusted: Config) -> None:
     """The new path could be that of an old, good run."""
     old, new = (config.data.get("predictions") for config in (trusted, ledger.config))
-    if ledger.base and ledger.base.seq and old and new and Path(old) != Path(new):
+    is_gated = _config_at_base(ledger) or (ledger.base and ledger.base.seq)
+    if is_gated and old and new and Path(old) != Path(new):
         raise InputError(
             f"{ledger.config.place('data', 'predictions')}: the predictions are at {new}, but in "
             f"{trusted.name} at {old}. A branch cannot choose which run is checked. If they have "

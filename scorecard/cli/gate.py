@@ -55,7 +55,20 @@ def check(**given: Any) -> None:
     "--accept",
     multiple=True,
     metavar="CELL",
-    help="Accept a loss in DOMAIN/CAPABILITY or pooled:CAPABILITY. Globs; repeatable.",
+    help="Accept a loss in DOMAIN/CAPABILITY or pooled:CAPABILITY, or with :METRIC after it in "
+    "that metric alone. Globs; repeatable.",
+)
+@option(
+    "--accept-items",
+    multiple=True,
+    metavar="CELL",
+    help="Accept that items were deleted, relabelled or added there, and no loss on the others.",
+)
+@option(
+    "--meta",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Record where the run came from, such as a tracker's id. Repeatable.",
 )
 @option(
     "--rename",
@@ -64,6 +77,12 @@ def check(**given: Any) -> None:
     help="Compare a renamed domain or capability as one.",
 )
 @option("--thresholds-only", is_flag=True, help="Sign the file's rules, and keep the figures.")
+@option(
+    "--add-rule",
+    multiple=True,
+    metavar="RULE",
+    help="With --thresholds-only: first add this rule, in YAML, to the config's thresholds.",
+)
 @option("--dry-run", is_flag=True, help="Show the result, and write nothing.")
 @option("--name", help="Your name in a new ledger. Default: git's user.email.")
 @options.key

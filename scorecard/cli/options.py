@@ -117,7 +117,9 @@ def repeated(predictions: list[str] | None, **given: Any) -> list[str]:
     arguments = list(predictions or ())
     for name in ("config", "ledger", "key", "scheduler"):
         arguments += [f"--{name}", str(given[name])] if given.get(name) else []
-    return arguments + [part for each in given.get("rename", ()) for part in ("--rename", each)]
+    for name in ("rename", "meta"):
+        arguments += [part for each in given.get(name, ()) for part in (f"--{name}", each)]
+    return arguments
 
 
 def runs_among(given: dict[str, Any]) -> list[str]:

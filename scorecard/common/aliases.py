@@ -52,6 +52,8 @@ _METRICS_AND_KEYS = {
     "positive": ("pos_label",),
     "classes": ("labels",),
     "max_drop": ("tolerance", "threshold", "max_regression"),
+    "max_error_rate": ("max_errors", "error_rate"),
+    "until": ("expires", "expiry", "expires_on", "deadline"),
     "min_value": ("min", "floor"),
     "max_value": ("max", "ceiling"),
 }

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -61,6 +61,36 @@ def matches(name: str, pattern: str) -> bool:
 
 def select(pattern: str, cells: Collection[Cell], option: str) -> set[Cell]:
     """The cells named by `DOMAIN/CAPABILITY`, `DOMAIN`, `pooled:CAPABILITY` or `*`."""
+    if found := _named(pattern, cells, option):
+        return found
+    names = [cell.name for cell in cells]
+    raise InputError(f'{option} "{pattern}" names no cell. {suggest(pattern, names)}')
+
+
+def select_figures(
+    patterns: Iterable[str], figures: Collection[tuple[Cell, str]], option: str
+) -> set[tuple[Cell, str]]:
+    """A pattern is one for cells, and means all their metrics unless `:METRIC` follows it."""
+    found, cells = set(), {cell for cell, _ in figures}
+    for pattern in patterns:
+        # Names may hold colons too, so each way to split is tried.
+        splits = [
+            (pattern[:at], pattern[at + 1 :]) for at, each in enumerate(pattern) if each == ":"
+        ]
+        for start, metric in [(pattern, "*"), *splits]:
+            named = _named(start, cells, option)
+            if own := {key for key in figures if key[0] in named and matches(key[1], metric)}:
+                found |= own
+                break
+        else:
+            start, metric = splits[-1] if splits else (pattern, "")
+            named = _named(start, cells, option) or select(pattern, cells, option)
+            metrics = {name for cell, name in figures if cell in named}
+            raise InputError(f'{option} "{pattern}" names no metric. {suggest(metric, metrics)}')
+    return found
+
+
+def _named(pattern: str, cells: Collection[Cell], option: str) -> set[Cell]:
     pattern = unicodedata.normalize("NFC", pattern)
     if pattern == "*":
         return set(cells)
@@ -71,16 +101,13 @@ def select(pattern: str, cells: Collection[Cell], option: str) -> set[Cell]:
         for domain, capability in _readings(pattern)
         if (found := {cell for cell in cells if _selects(domain, capability, cell)})
     ]
-    if not readings:
-        names = [cell.name for cell in cells]
-        raise InputError(f'{option} "{pattern}" names no cell. {suggest(pattern, names)}')
     if len(readings) > 1:
         names = sorted(cell.name for found in readings for cell in found)
         raise InputError(
             f'{option} "{pattern}" can be read in several ways ({listing(names)}). '
             "Write a slash that is part of a name as \\/."
         )
-    return readings[0]
+    return readings[0] if readings else set()
 
 
 def _readings(pattern: str) -> list[tuple[str | None, str]]:

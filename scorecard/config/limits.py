@@ -2,10 +2,17 @@
 
 from typing import NamedTuple
 
+_TOLERANCE = 1e-9
+
+
+def is_past(amount: float, limit: float) -> bool:
+    """Exactly at the limit passes, even where floats put it a hair over."""
+    return amount > limit + _TOLERANCE * abs(limit)
+
 
 class Setting(NamedTuple):
     key: str
-    value: float | str
+    value: float | str | list[str]
     place: str  # the file and line, or the entry, that set it
 
 
@@ -20,23 +27,26 @@ class Limits(NamedTuple):
     min_items: int = 1
     min_evidence: str = "L0"
     max_missing: float = 0.0
+    max_error_rate: float | None = None
+    paired: bool = True
     optional: bool = False
     warn: bool = False
     min_lost: int | None = None
     min_z: float | None = None
     significance: float | None = None
     prove: bool = False
+    owner: str | list[str] | None = None
     settings: tuple[Setting, ...] = ()  # those of the above that a rule gives
 
     @property
     def guarded(self) -> bool:
         return any(guard is not None for guard in (self.min_lost, self.min_z, self.significance))
 
-    def guarded_by_default(self, rate: float) -> "Limits":
+    def guarded_by_default(self, rate: float, cause: str) -> "Limits":
         """With `significance`, unless a rule sets a guard or turns that one off."""
         if self.guarded or any(each.key == "significance" for each in self.settings):
             return self
-        setting = Setting("significance", rate, "the baseline's reruns")
+        setting = Setting("significance", rate, cause)
         return self._replace(significance=rate, settings=(*self.settings, setting))
 
     @property

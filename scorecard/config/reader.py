@@ -13,7 +13,8 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from scorecard.common.errors import InputError, shorten, suggest
-from scorecard.config.schema import CONFIG, METRICS, OFF, Schema, metric_schema
+from scorecard.config import dates
+from scorecard.config.schema import CONFIG, LIMITS, METRICS, OFF, Schema, metric_schema
 from scorecard.metrics.registry import KINDS, load_plugins
 
 KeyPath = tuple[str | int, ...]
@@ -122,7 +123,11 @@ class Reader:
         for name, (key, value) in self._pairs(node).items():
             inner = known.get(name, schema.get("additionalProperties", {}))
             if inner is False:
-                raise self._error(key, f'unknown key "{shorten(name)}". {suggest(name, known)}')
+                is_misplaced = name in LIMITS and not known.keys() >= LIMITS.keys()
+                advice = (
+                    "Put it in a rule under thresholds." if is_misplaced else suggest(name, known)
+                )
+                raise self._error(key, f'unknown key "{shorten(name)}". {advice}')
             result[name] = self._read(value, inner, (*path, name))
         for name in schema.get("required", ()):
             if name not in result:
@@ -139,6 +144,11 @@ class Reader:
             value = _number(text, kind)
         if value is None:
             raise self._error(node, f'{key} takes {_EXPECTED[kind]}, not "{shorten(text)}".')
+        if schema.get("format") == "date":
+            if (day := dates.parse(text)) is None:
+                advice = "Write the year, the month and the day, as in 2030-03-31."
+                raise self._error(node, f'{key} takes a date, not "{shorten(text)}". {advice}')
+            return day.isoformat()
         if "enum" in schema:
             choices = {choice.lower(): choice for choice in schema["enum"]}
             if text.lower() not in choices:

@@ -2,16 +2,27 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import date
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from scorecard.common.cells import Cell, clean_name, matches
 from scorecard.common.errors import InputError, suggest
+from scorecard.config import dates
 from scorecard.config.limits import Limits, Setting
-from scorecard.config.schema import SELECTOR, as_list
+from scorecard.config.schema import OF_A_RULE, SELECTOR, as_list
 from scorecard.config.settings import Config
 
 Rule = dict[str, Any]
-_NOT_SETTINGS = {*SELECTOR, "pooled"}
+_NOT_SETTINGS = {*SELECTOR, "pooled", *OF_A_RULE}
+
+
+class DatedRule(NamedTuple):
+    """An exception: a rule with a last day."""
+
+    until: date
+    rule: Rule
+    place: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +31,7 @@ class Rules:
 
     config: Config
     section: str
+    day: date = field(default_factory=lambda: dates.today())  # a rule that ended before it is void
     # Thousands of cells ask the same few questions.
     _admitted: dict[tuple[str, str | None], frozenset[int]] = field(default_factory=dict)
     _limits: dict[frozenset[int], Limits] = field(default_factory=dict)
@@ -27,6 +39,25 @@ class Rules:
     @property
     def rules(self) -> list[Rule]:
         return self.config.settings.get(self.section, [])
+
+    @cached_property
+    def dated(self) -> dict[int, DatedRule]:
+        """By number, whether or not they have ended."""
+        return {
+            index: DatedRule(
+                date.fromisoformat(rule["until"]), rule, self.config.place(self.section, index)
+            )
+            for index, rule in enumerate(self.rules)
+            if "until" in rule
+        }
+
+    @cached_property
+    def ended(self) -> set[int]:
+        return {index for index, each in self.dated.items() if each.until < self.day}
+
+    def exceptions(self, cell: Cell, metric: str) -> list[DatedRule]:
+        """The dated rules that apply to a figure."""
+        return [self.dated[at] for at in sorted(self.selecting(cell, [metric]) & self.dated.keys())]
 
     def resolve(self, cell: Cell, metrics: Collection[str]) -> tuple[Rule, dict[str, str]]:
         """The settings for a cell and any of these metrics, and the place that set each."""
@@ -57,6 +88,8 @@ class Rules:
             "metric": {name for metrics in grid.values() for name in metrics},
         }
         for index, rule in enumerate(self.rules):
+            if index in self.ended:
+                continue
             place = self.config.place(self.section, index)
             for key, names in known.items():
                 for pattern in _patterns(rule, key):
@@ -78,7 +111,7 @@ class Rules:
 
         if (key, name) not in self._admitted:
             admitting = (index for index, rule in enumerate(self.rules) if admits(rule))
-            self._admitted[key, name] = frozenset(admitting)
+            self._admitted[key, name] = frozenset(admitting) - self.ended
         return self._admitted[key, name]
 
     def _merge(self, selected: frozenset[int]) -> tuple[Rule, dict[str, str]]:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from scorecard.common.cells import LEVELS
 from scorecard.common.directions import Better
+from scorecard.config import protocols
 from scorecard.metrics.kinds import meanings
 from scorecard.metrics.registry import KINDS, ROLES, Column, Kind
 
@@ -51,6 +52,7 @@ COLUMNS = {
     "synthetic": _key("string", "True for simulated input, which makes the cell L0."),
     "unit": _key("string", "Groups items that are not independent: a document, subject or task."),
     "run": _key("string", "Tells repeats of an item apart. With file, each file is one run."),
+    "error": _key("string", "Holds a message, or true, in the rows that could not be evaluated."),
 }
 
 SELECTOR = {
@@ -77,6 +79,13 @@ LIMITS = {
         minimum=0,
         maximum=1,
     ),
+    "max_error_rate": _key(
+        "number",
+        "Share of the items that a run may fail to score, if the errors fall at random.",
+        minimum=0,
+        maximum=0.5,
+    ),
+    "paired": _key("boolean", "False if each run is another sample of one population."),
     "optional": _key(
         "boolean", "A cell that never had evidence, or that no metric reads, does not block."
     ),
@@ -88,7 +97,20 @@ LIMITS = {
         "anyOf": [{"type": "number", "minimum": 0.001, "maximum": 0.5}, OFF],
     },
     "prove": _key("boolean", "Pass only if the change's whole interval is inside the limit."),
+    "owner": _names("Whom a report names when one of the selected cells blocks."),
 }
+
+# These are about the rule itself, and not about the cells that it selects.
+OF_A_RULE = {
+    "until": _key("string", "The last day on which the rule applies, in UTC.", format="date"),
+    "reason": _key("string", "Why the rule is there."),
+}
+
+
+def _protocol(description: str) -> Schema:
+    from_column = "A setting that is {column: NAME} is read from that column."
+    return _key("object", f"{description} {from_column}", additionalProperties={})
+
 
 _DATA = {
     "predictions": _key("string", "A file, folder or glob. The command's argument overrides it."),
@@ -100,9 +122,7 @@ _DATA = {
         "Whether a list in the domain column is several domains, or one name such as [0, 39].",
         enum=["several", "name"],
     ),
-    "protocol": _key(
-        "object", "Runs that differ here are not comparable.", additionalProperties={}
-    ),
+    "protocol": _protocol("Runs that differ here are not comparable."),
     "private": _key(
         "boolean", "Keep items out of the repository and out of reports. False lets labels into it."
     ),
@@ -150,7 +170,7 @@ CONFIG = _record(
         "thresholds": _key(
             "array",
             "Limits. Later rules override earlier ones, key by key.",
-            items=_record("A threshold rule.", SELECTOR | _POOLED | LIMITS),
+            items=_record("A threshold rule.", SELECTOR | _POOLED | LIMITS | OF_A_RULE),
         ),
     },
 )
@@ -166,6 +186,7 @@ _EVERY_METRIC = {
         "Count only rows with these values.",
         additionalProperties={"anyOf": [*_names("")["anyOf"], _RANGE]},
     ),
+    "protocol": _protocol("Runs that differ here are not comparable in this metric."),
     "pooled_only": _key("boolean", "Leave the metric out of the cells."),
     **{role: _key("string", f"The column to read as {role}.") for role in ROLES},
 }
@@ -183,6 +204,7 @@ def named_columns(definition: dict[str, Any]) -> set[str]:
     for name, parameter in parameters(KINDS[definition["kind"]]).items():
         if parameter.annotation in (Column, Column | None, list[Column] | None):
             named.update(as_list(definition.get(name, parameter.default) or ()))
+    named.update(protocols.columns(definition.get("protocol", {})).values())
     return named | set(definition.get("where", ()))
 
 

@@ -13,6 +13,7 @@ import yaml
 from scorecard.common import digests
 from scorecard.common.cells import DEFAULT, Cell, clean_name, level_rank, matches
 from scorecard.common.errors import InputError
+from scorecard.config import protocols
 from scorecard.config.reader import KeyPath, Reader
 from scorecard.config.schema import COLUMNS, as_list, named_columns
 from scorecard.reading.harnesses.log import Score
@@ -124,9 +125,10 @@ class Config:
 
     def known_columns(self) -> set[str]:
         """Every name that could matter in a header."""
-        known = set(COLUMNS) - {"unit", "run"} | {"tp", "fp", "fn", "value", "items"}
+        known = set(COLUMNS) - {"unit", "run", "error"} | {"tp", "fp", "fn", "value", "items"}
         for columns in self.columns.values():
             known.update(as_list(columns))
+        known.update(protocols.columns(self.data.get("protocol", {})).values())
         for metrics in [self.default_metrics, *map(self.metrics, self.capabilities)]:
             known.update(*map(named_columns, metrics.values()))
         return known
@@ -152,6 +154,7 @@ class Config:
             name: c["metrics"] for name, c in self.capabilities.items() if "metrics" in c
         }
         return {f"data.{key}": value for key, value in self.data.items() if key not in aside} | {
+            "the columns of data.protocol": protocols.columns(self.data.get("protocol", {})),
             "metrics": self.default_metrics,
             "the metrics of capabilities": own_metrics,
             "scores": list(self.scores.items()),

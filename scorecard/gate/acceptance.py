@@ -3,18 +3,20 @@
 So that small losses cannot add up, each figure is also held against its anchor: the newest of its
 first entry, its last accepted loss and its last clear gain. Its best entry would punish luck.
 An anchor knows nothing of items that came later, so a figure that has grown gets another one.
+So does one whose items were curated. It keeps its old anchors, for the items that remain.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from scorecard.common.cells import Cell, select
+from scorecard.common.cells import Cell, select_figures
+from scorecard.gate.cases import Case
 from scorecard.gate.decision import Decision, Judgement
-from scorecard.gate.judging import Case
-from scorecard.gate.verdicts import Finding, Plain, Verdict
-from scorecard.scoring.grid import FigureKey
+from scorecard.gate.verdicts import Finding, ItemsMissing, Plain, Shrank, Verdict
+from scorecard.scoring.grid import Figure, FigureKey
 
 _MOST_GROWTH = 1.02  # beyond which a figure gets another anchor
+_LEAST_REMAINING = 0.5  # of an anchor's items, for it to outlast a curation
 
 
 class Loss(NamedTuple):
@@ -28,77 +30,102 @@ class Loss(NamedTuple):
     ends_checks: bool = False  # whether nothing in the new baseline is left to hold it to
 
 
+class Accepting(NamedTuple):
+    """Patterns of cells, or of figures."""
+
+    anything: Collection[str]
+    items: Collection[str]  # only for a change of the test set
+
+
 class Review(NamedTuple):
     accepted: list[Loss]
     refused: list[Loss]
     anchors: dict[FigureKey, tuple[int, ...]]  # for the new entry
+    curated: dict[FigureKey, int]
+
+    def applied_to(self, key: FigureKey, figure: Figure) -> Figure:
+        return figure._replace(anchors=self.anchors[key], curated=self.curated[key])
 
 
-def anchors_of(decision: Decision) -> set[int]:
-    """The entries that the figures with evidence are anchored to."""
-    return {seq for judgement in decision.judgements.values() for seq in _anchors(judgement)}
-
-
-def review(
-    decision: Decision, older: Mapping[int, Decision], patterns: Collection[str], seq: int
-) -> Review:
-    """`decision` is against the baseline, and `older` has one against each of `anchors_of` it.
-
-    `patterns` name the accepted cells, and `seq` is the new entry's number.
-    """
-    losses, new_anchors = dict[Cell, list[Loss]](), {}
-    for key, judgement in decision.judgements.items():
-        since = {anchor: older[anchor].judgements.get(key) for anchor in _anchors(judgement)}
-        found = list(_losses(key, judgement))
-        for anchor, against in since.items():
-            found += _drifts(key, judgement, against, anchor, found)
-        losses.setdefault(key[0], []).extend(found)
-        new_anchors[key] = (seq,) if found else _next_anchors(since, seq)
-
-    named = set().union(*(select(pattern, decision.cells, "--accept") for pattern in patterns))
-    worst_first = dict.fromkeys([*decision.blocking, *losses])
-    return Review(
-        accepted=[loss for cell in worst_first if cell in named for loss in losses[cell]],
-        refused=[loss for cell in worst_first if cell not in named for loss in losses[cell]],
-        anchors=new_anchors,
-    )
-
-
-def _anchors(judgement: Judgement) -> tuple[int, ...]:
+def anchors_of(judgement: Judgement) -> tuple[int, ...]:
     comparison = judgement.case.comparison
     return comparison.before.anchors if comparison and comparison.before.has_evidence else ()
 
 
-def _next_anchors(since: Mapping[int, Judgement | None], seq: int) -> tuple[int, ...]:
+def losses_in(key: FigureKey, judgement: Judgement) -> list[Loss]:
+    ends_checks = not judgement.case.figure.has_evidence
+    return [
+        Loss(*key, each, judgement.case, judgement.anchor, ends_checks) for each in judgement.losses
+    ]
+
+
+def review(
+    decision: Decision, older: Mapping[int, Decision], accepting: Accepting, seq: int
+) -> Review:
+    """`decision` is against the baseline, and `older` has one against each figure's anchors.
+
+    `seq` is the new entry's number.
+    """
+    losses, result = dict[Cell, list[Loss]](), Review([], [], {}, {})
+    for key, judgement in decision.judgements.items():
+        comparison = judgement.case.comparison
+        curated = comparison.before.curated if comparison else 0
+        since = {anchor: older[anchor].judgements.get(key) for anchor in anchors_of(judgement)}
+        found = losses_in(key, judgement)
+        for anchor, against in since.items():
+            found += _drifts(key, judgement, against, anchor, found, is_curated=anchor < curated)
+        losses.setdefault(key[0], []).extend(found)
+        if all(loss.finding.is_curation for loss in found):
+            result.curated[key] = seq if found else curated
+            result.anchors[key] = _next_anchors(since, seq, result.curated[key])
+        else:
+            result.curated[key], result.anchors[key] = 0, (seq,)
+
+    anything = select_figures(accepting.anything, decision.judgements, "--accept")
+    items = select_figures(accepting.items, decision.judgements, "--accept-items")
+    for cell in dict.fromkeys([*decision.blocking, *losses]):  # the worst first
+        for loss in losses[cell]:
+            key = loss.cell, loss.metric
+            is_accepted = key in anything or (key in items and loss.finding.is_curation)
+            (result.accepted if is_accepted else result.refused).append(loss)
+    return result
+
+
+def _next_anchors(since: Mapping[int, Judgement | None], seq: int, curated: int) -> tuple[int, ...]:
     """`since` holds the run against each anchor, the oldest first."""
-    kept = {anchor: each for anchor, each in since.items() if each and _still_anchors(each)}
+    kept = {
+        anchor: each
+        for anchor, each in since.items()
+        if each and _still_anchors(each, is_curated=anchor < curated)
+    }
     newest = kept.get(max(since, default=0))
-    if newest and newest.case.comparison:
+    if newest and newest.case.comparison and curated < seq:
         anchored = newest.case.comparison.before.estimate.scored
-        if newest.case.figure.estimate.scored <= anchored * _MOST_GROWTH:
+        if newest.case.is_sampled or newest.case.figure.estimate.scored <= anchored * _MOST_GROWTH:
             return tuple(kept)
     return (*kept, seq)
 
 
-def _still_anchors(since: Judgement) -> bool:
-    comparison = since.case.comparison
-    if since.verdict == Verdict.UNGATED and (
-        not comparison or comparison.missing or not comparison.change
-    ):
+def _still_anchors(since: Judgement, is_curated: bool) -> bool:
+    comparison, change = since.case.comparison, since.case.change
+    if since.verdict == Verdict.UNGATED and (not comparison or comparison.missing or not change):
         return False  # nobody is asked to accept that, so it must not refuse a later rebase
+    if is_curated and not (
+        comparison
+        and change
+        and change.shared >= _LEAST_REMAINING * comparison.before.estimate.scored
+    ):
+        return False
     return not since.case.clear_gain
 
 
-def _losses(key: FigureKey, judgement: Judgement) -> Iterator[Loss]:
-    if judgement.is_loss:
-        ends_checks = not judgement.case.figure.has_evidence
-        for finding in (judgement.finding, *judgement.others):
-            if finding.blocks:
-                yield Loss(*key, finding, judgement.case, ends_checks=ends_checks)
-
-
 def _drifts(
-    key: FigureKey, now: Judgement, since: Judgement | None, anchor: int, known: list[Loss]
+    key: FigureKey,
+    now: Judgement,
+    since: Judgement | None,
+    anchor: int,
+    known: list[Loss],
+    is_curated: bool,
 ) -> list[Loss]:
     """What an anchor shows beyond the losses that are known."""
     if now.verdict == Verdict.UNGATED:
@@ -108,6 +135,8 @@ def _drifts(
         return [] if known else [Loss(*key, lost, now.case, anchor)]
 
     def is_news(finding: Finding) -> bool:
+        if is_curated and isinstance(finding.reason, ItemsMissing | Shrank):
+            return False  # a later anchor counts what has gone since
         if finding.verdict == Verdict.INCOMPARABLE:
             return not any(finding.repeats(loss.finding) for loss in known)
         # One older entry is enough to show a drift.

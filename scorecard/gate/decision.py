@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from scorecard.common.cells import Cell, in_order, select
 from scorecard.config.limits import Limits
-from scorecard.gate import guards, reach
-from scorecard.gate.judging import Case, judge
+from scorecard.config.rules import DatedRule
+from scorecard.config.schema import as_list
+from scorecard.gate import coverage, reach
+from scorecard.gate.cases import Case
 from scorecard.gate.policy import Policy
 from scorecard.gate.reach import Detectable
-from scorecard.gate.verdicts import Finding, Plain, Source, Verdict
+from scorecard.gate.ruling import Ruling, rule
+from scorecard.gate.verdicts import Finding, PastLimit, Plain, Source, Verdict
 from scorecard.pairing.comparing import Comparisons
 from scorecard.scoring.grid import Figure, FigureKey, Grid
-from scorecard.scoring.shortfalls import shortfall
 from scorecard.stats.distributions import normal_point
-from scorecard.stats.family import USUAL_RATE, Family, family_of
+from scorecard.stats.family import USUAL_RATE
 
 _COMPARED = (Verdict.REGRESSED, Verdict.UNPROVEN, Verdict.INCONCLUSIVE, Verdict.PASS)
 _NEAR_THE_WORST = 0.05
@@ -32,6 +34,11 @@ class Judgement(NamedTuple):
     limit: float | None = None  # the tightest allowed drop, where there is a change
     p_adjusted: float | None = None
     detectable: Detectable | None = None
+    shift: Finding | None = None  # see `coverage.shift`
+    owners: tuple[str, ...] = ()
+    ended: DatedRule | None = None  # the exception whose end makes it block
+    blocks_as_written: bool = False  # whether the file's own rules block it
+    anchor: int | None = None  # the older entry that it is against, if not the baseline
 
     @property
     def verdict(self) -> Verdict:
@@ -45,6 +52,12 @@ class Judgement(NamedTuple):
     def is_loss(self) -> bool:
         """Whether a rebase must accept it. A figure that never had evidence has nothing to lose."""
         return self.blocks and self.case.had_evidence
+
+    @property
+    def losses(self) -> list[Finding]:
+        """All that a rebase must accept of it."""
+        found = [self.finding, *self.others] if self.is_loss else []
+        return [each for each in (*found, self.shift) if each and each.blocks]
 
 
 class Decision(NamedTuple):
@@ -60,18 +73,14 @@ class Decision(NamedTuple):
     def passed(self) -> bool:
         return self.could_fail and not self.blocking
 
+    def with_judgements(self, others: Mapping[FigureKey, Judgement]) -> "Decision":
+        judgements = {**self.judgements, **others}
+        cells, blocking = _by_cell(judgements)
+        return self._replace(judgements=judgements, cells=cells, blocking=blocking)
+
 
 class UnjudgedError(Exception):
     """A fault in the program. It ends the command, so that it can never be taken for a pass."""
-
-
-class _Ruling(NamedTuple):
-    """One policy's findings on one figure, worst first."""
-
-    findings: list[Finding]
-    limits: Limits
-    family: Family
-    source: Source
 
 
 def decide(
@@ -90,27 +99,36 @@ def decide(
         for cell in in_order(cells)
         for name in {**grid.scores(cell).figures, **comparisons.baseline.scores(cell).figures}
     }
-    rulings = [_rule(cases, policy, comparisons.baseline.significance) for policy in policies]
+    rulings = [rule(cases, policy, comparisons.baseline.significance) for policy in policies]
     judgements = {
         key: _strictest(key, case, [each[key] for each in rulings if key in each])
         for key, case in cases.items()
     }
 
+    compared = any(
+        each.verdict in _COMPARED and (each.limit is not None or policies[0].has_no_baseline)
+        for each in judgements.values()
+    )
+    cells_found, blocking = _by_cell(judgements)
+    return Decision(
+        judgements=judgements,
+        cells=cells_found,
+        blocking=blocking,
+        improved=_improved(judgements),
+        compared=compared,
+        could_fail=compared and (policies[0].has_no_baseline or all(map(_any_could_fail, rulings))),
+        partial=bool(only),
+    )
+
+
+def _by_cell(judgements: Mapping[FigureKey, Judgement]) -> tuple[dict[Cell, Finding], list[Cell]]:
+    """Each cell's worst finding, and the cells that block."""
     worst: dict[Cell, Finding] = {}
     for (cell, _), judgement in judgements.items():
         if cell not in worst or judgement.finding.rank < worst[cell].rank:
             worst[cell] = judgement.finding
-    compared = [j for j in judgements.values() if j.verdict in _COMPARED and j.limit is not None]
     blocking = [cell for cell, finding in worst.items() if finding.blocks]
-    return Decision(
-        judgements=judgements,
-        cells=worst,
-        blocking=sorted(blocking, key=lambda cell: worst[cell].rank),
-        improved=_improved(judgements),
-        compared=bool(compared),
-        could_fail=bool(compared) and all(_any_could_fail(cases, each) for each in rulings),
-        partial=bool(only),
-    )
+    return worst, sorted(blocking, key=lambda cell: worst[cell].rank)
 
 
 def _case(grid: Grid, comparisons: Comparisons, cell: Cell, name: str) -> Case:
@@ -121,39 +139,7 @@ def _case(grid: Grid, comparisons: Comparisons, cell: Cell, name: str) -> Case:
     return Case(scores, figure, comparison, grid.better(figure))
 
 
-def _rule(
-    cases: Mapping[FigureKey, Case], policy: Policy, default_rate: float | None
-) -> dict[FigureKey, _Ruling]:
-    written = {key: limits for key in cases if (limits := policy.limits(*key)) is not None}
-    gated = {
-        key: limits.guarded_by_default(default_rate)
-        if default_rate and cases[key].is_noisy
-        else limits
-        for key, limits in written.items()
-    }
-    # A figure that is no evidence raises no alarm, so it takes no share of the rate.
-    tests = [
-        (test, limits.significance is not None)
-        for key, limits in gated.items()
-        if (case := cases[key]).change and not shortfall(limits, case.scores, case.figure)
-        for test in (case.change.test, case.change.mirror)
-        if test
-    ]
-    of_all = family_of(test for test, _ in tests)
-    of_guarded = family_of(test for test, guarded in tests if guarded)
-    rulings = {}
-    for (cell, name), limits in gated.items():
-        family = of_all if limits.significance is None else of_guarded
-        change, is_default = cases[cell, name].change, limits is not written[cell, name]
-        if is_default and change and guards.out_of_reach(change, limits, family):
-            limits = written[cell, name]  # a guard that nobody asked for takes no evidence away
-        findings = judge(cases[cell, name], limits, policy.requires(cell), family)
-        findings.sort(key=lambda finding: finding.rank)
-        rulings[cell, name] = _Ruling(findings, limits, family, policy.source)
-    return rulings
-
-
-def _strictest(key: FigureKey, case: Case, rulings: list[_Ruling]) -> Judgement:
+def _strictest(key: FigureKey, case: Case, rulings: list[Ruling]) -> Judgement:
     cell, name = key
     if not rulings:
         if not cell.pooled:
@@ -167,26 +153,40 @@ def _strictest(key: FigureKey, case: Case, rulings: list[_Ruling]) -> Judgement:
             matters = finding.blocks or finding.verdict == Verdict.REGRESSED
             if not findings or (matters and not any(map(finding.repeats, findings))):
                 findings.append(finding._replace(source=ruling.source))
-    change, limits, family = case.change, strictest.limits, strictest.family
-    if change is None:
-        return Judgement(case, findings[0], tuple(findings[1:]), limits)
-    limit = min(ruling.limits.allowed_drop(change.baseline) for ruling in rulings)
-    return Judgement(
+    case, limits, family = strictest.case, strictest.limits, strictest.family
+    blocking = [each for each in rulings if each.findings[0].blocks]
+    ended = blocking[0].ended if blocking and all(each.ended for each in blocking) else None
+    owners = [each.limits.owner for each in rulings if each.limits.owner][:1]
+    owners += [ended.rule["owner"]] if ended and "owner" in ended.rule else []
+    judgement = Judgement(
         case=case,
         finding=findings[0],
         others=tuple(findings[1:]),
         limits=limits,
+        owners=tuple(dict.fromkeys(name for names in owners for name in as_list(names))),
+        ended=ended,
+        blocks_as_written=any(
+            each is rulings[0] and each.source == Source.FILE for each in blocking
+        ),
+    )
+    if (change := case.change) is None:
+        return judgement
+    limit = min(ruling.limits.allowed_drop(change.baseline) for ruling in rulings)
+    shifts = filter(None, (coverage.shift(each.case, each.limits) for each in rulings))
+    is_past_already = any(each.blocks and isinstance(each.reason, PastLimit) for each in findings)
+    return judgement._replace(
         limit=limit,
         p_adjusted=family.adjusted(change.test) if change.test else None,
         detectable=reach.detectable(change, limits, family, limit, case.worse),
+        shift=None if is_past_already else min(shifts, key=lambda each: each.rank, default=None),
     )
 
 
-def _any_could_fail(cases: Mapping[FigureKey, Case], rulings: Mapping[FigureKey, _Ruling]) -> bool:
+def _any_could_fail(rulings: Mapping[FigureKey, Ruling]) -> bool:
     compared = [
-        (cases[key], ruling.limits)
-        for key, ruling in rulings.items()
-        if ruling.findings[0].verdict in _COMPARED and cases[key].change
+        (ruling.case, ruling.limits)
+        for ruling in rulings.values()
+        if ruling.findings[0].verdict in _COMPARED and ruling.case.change
     ]
     # A cost or a latency can always get worse, which says nothing of the answers.
     scores = [(case, limits) for case, limits in compared if _has_a_worst(case)]

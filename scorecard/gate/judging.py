@@ -1,76 +1,45 @@
 """What one set of limits finds in one figure."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from scorecard.common.directions import Better
-from scorecard.config.limits import Limits
-from scorecard.gate import guards
+from scorecard.config.limits import Limits, is_past
+from scorecard.gate import coverage, guards
+from scorecard.gate.cases import Case
 from scorecard.gate.collapse import hard_limit
 from scorecard.gate.verdicts import (
     Collapsed,
     Excused,
     Finding,
-    ItemsMissing,
     MayBePastLimit,
     PastBound,
     PastLimit,
     Plain,
+    Reason,
     StrangeValues,
+    TooManyErrors,
     Unread,
     Verdict,
 )
-from scorecard.pairing.comparing import Comparison
-from scorecard.pairing.partners import Cause
-from scorecard.scoring.grid import Figure, Scores
+from scorecard.scoring.grid import Figure
 from scorecard.scoring.shortfalls import BelowLevel, Shortfall, shortfall
 from scorecard.stats.changes import Change
-from scorecard.stats.family import Family
-
-_TOLERANCE = 1e-9
+from scorecard.stats.family import USUAL_RATE, Family
 
 
-class Case(NamedTuple):
-    """All that the rules need to know about one metric in one cell."""
+class Context(NamedTuple):
+    """What the rest of the grid and the config mean for a figure."""
 
-    scores: Scores  # of the whole cell
-    figure: Figure  # an empty one, if the run does not have it
-    comparison: Comparison | None  # None if the baseline does not have it
-    better: Better | None
-
-    @property
-    def change(self) -> Change | None:
-        return self.comparison.change if self.comparison else None
-
-    @property
-    def worse(self) -> int:
-        """The sign of a change for the worse. Where neither way is better, any move is."""
-        rose = self.change is not None and self.change.delta > 0
-        return 1 if self.better == "lower" or (self.better == "neither" and rose) else -1
-
-    @property
-    def had_evidence(self) -> bool:
-        return self.comparison is not None and self.comparison.before.has_evidence
-
-    @property
-    def is_noisy(self) -> bool:
-        """Whether reruns have shown that it varies by chance."""
-        reruns = self.change.reruns if self.change else None
-        return reruns is not None and not reruns.spread.steady
-
-    @property
-    def clear_gain(self) -> bool:
-        """Whether the whole interval of the change is on the better side."""
-        change = self.change
-        if change is None or self.better == "neither":
-            return False
-        if change.low is None or change.high is None:
-            return change.z is not None and change.z < 0  # every item gained alike
-        return max(self.worse * change.low, self.worse * change.high) < 0
+    declared: bool
+    family: Family
+    too_many_errors: TooManyErrors | None  # by `max_error_rate`
+    has_no_baseline: bool  # so that its floor or ceiling is all that it is held to
 
 
-def judge(case: Case, limits: Limits, declared: bool, family: Family) -> list[Finding]:
-    """Every finding, and at least one. Only a change that was measured can be a pass."""
+def judge(case: Case, limits: Limits, context: Context) -> list[Finding]:
+    """Every finding, and at least one. Only what was held to a limit can be a pass."""
+    declared, family = context.declared, context.family
     comparison, found = case.comparison, list[Finding]()
     if comparison:
         found += [Finding(Verdict.INCOMPARABLE, True, each) for each in comparison.obstacles]
@@ -83,18 +52,9 @@ def judge(case: Case, limits: Limits, declared: bool, family: Family) -> list[Fi
     assert value is not None
     found += _past_bounds(value, limits, on_shared_items=False)
     if comparison is None or comparison.before.estimate.value is None:
-        repeats = case.figure.estimate.repeats
-        if (
-            limits.bounded and repeats and repeats.uneven
-        ):  # its failed attempts may have left no row
-            found.append(Finding(Verdict.NO_EVIDENCE, not limits.optional, Plain.UNEVEN_REPEATS))
-        return [*found, Finding(Verdict.NEW, False, Plain.NOT_IN_BASELINE)]
+        return found + _new(case, limits, context)
 
-    missing, total = sum(comparison.missing.values()), comparison.before.estimate.scored
-    # Adding items must not be a way to take a bucket's losses out of the comparison.
-    if _past(missing, limits.max_missing * total) or Cause.BUCKET_GREW in comparison.missing:
-        reason = ItemsMissing(comparison.missing, total)
-        found.append(Finding(Verdict.INCOMPARABLE, True, reason, missing / total))
+    found += coverage.gaps(case, comparison, limits, context.too_many_errors)
     if change is None:
         if not any(each.verdict == Verdict.INCOMPARABLE for each in found):
             found.append(Finding(Verdict.INCOMPARABLE, True, Plain.UNDEFINED_ON_SHARED_ITEMS))
@@ -104,17 +64,43 @@ def judge(case: Case, limits: Limits, declared: bool, family: Family) -> list[Fi
     if change.shared < case.figure.estimate.scored:
         found += _past_bounds(change.baseline + change.delta, limits, on_shared_items=True)
     found += _past_limit(case, change, comparison.before, limits, family)
+    if not any(each.verdict == Verdict.REGRESSED for each in found):
+        found += _on_shared_items(case, limits, family)
     drop, limit = case.worse * change.delta, limits.allowed_drop(change.baseline)
-    if comparison.strange and _past(drop + comparison.strange, limit):
+    if comparison.strange and is_past(drop + comparison.strange, limit):
         reason_to_doubt = StrangeValues(comparison.strange)
         found.append(Finding(Verdict.INCOMPARABLE, not limits.warn, reason_to_doubt))
     if reach := guards.out_of_reach(change, limits, family):
         # The baseline was as small, and so no evidence either, unless items have gone since.
-        blocks = (declared and not limits.optional) or (case.had_evidence and missing > 0)
+        shrank = bool(comparison.missing) or change.shared < comparison.before.estimate.scored
+        blocks = (declared and not limits.optional) or (case.had_evidence and shrank)
         found.append(Finding(Verdict.NO_EVIDENCE, blocks, reach))
     if limits.prove:
         found += _unproven(change, comparison.before, limits, case.worse)
     return found or [Finding(Verdict.PASS, False, Plain.WITHIN_LIMITS)]
+
+
+def _new(case: Case, limits: Limits, context: Context) -> list[Finding]:
+    """A figure with no baseline must not meet its floor by leaving its failures out."""
+    doubts, repeats = list[Reason](), case.figure.estimate.repeats
+    if limits.bounded and (errors := coverage.own_errors(case, limits, context.too_many_errors)):
+        doubts.append(errors)
+    elif limits.bounded and repeats and repeats.uneven and not _errors_explain(case, limits):
+        doubts.append(Plain.UNEVEN_REPEATS)
+    found = [Finding(Verdict.NO_EVIDENCE, not limits.optional, each) for each in doubts]
+    if not context.has_no_baseline:
+        return [*found, Finding(Verdict.NEW, False, Plain.NOT_IN_BASELINE)]
+    if limits.bounded:
+        return [*found, Finding(Verdict.PASS, False, Plain.WITHIN_LIMITS)]
+    return [Finding(Verdict.NEW, False, Plain.NO_BOUND)]
+
+
+def _errors_explain(case: Case, limits: Limits) -> bool:
+    """Whether every attempt has a row, so that only the allowed errors make the repeats uneven."""
+    failed, estimate = case.figure.failed, case.figure.estimate
+    if failed is None or estimate.repeats is None or limits.max_error_rate is None:
+        return False
+    return failed.attempts >= estimate.scored * estimate.repeats.number
 
 
 def _no_evidence(case: Case, limits: Limits, declared: bool, lack: Shortfall) -> list[Finding]:
@@ -134,7 +120,7 @@ def _no_evidence(case: Case, limits: Limits, declared: bool, lack: Shortfall) ->
 
 def _past_bounds(value: float, limits: Limits, on_shared_items: bool) -> Iterator[Finding]:
     for bound, worse in ((limits.min_value, -1), (limits.max_value, 1)):
-        if bound is not None and _past(worse * value, worse * bound):
+        if bound is not None and is_past(worse * value, worse * bound):
             excess = abs(value - bound) / max(1, abs(bound))
             reason = PastBound(value, bound, on_shared_items)
             yield Finding(Verdict.REGRESSED, not limits.warn, reason, excess)
@@ -146,7 +132,7 @@ def _past_limit(
     drop, limit = case.worse * change.delta, limits.allowed_drop(change.baseline)
     excess = (drop - limit) / max(1, abs(change.baseline))
     past, guard = PastLimit(drop, limit, limits.drop_places, case.better == "neither"), None
-    if _past(drop, limit):
+    if is_past(drop, limit):
         guard = guards.unmet(change, limits, family)
         if guard is None:
             yield Finding(Verdict.REGRESSED, not limits.warn, past, excess)
@@ -154,11 +140,26 @@ def _past_limit(
     elif limits.hard_drop is None:
         return
 
-    hard = hard_limit(change, before.estimate.error, limits, case.worse)
-    if _past(drop, hard):
+    error = before.estimate.error
+    if error and change.of_samples:  # a smaller sample is noisier than the baseline
+        error *= math.sqrt(max(before.estimate.scored / change.shared, 1))
+    hard = hard_limit(change, error, limits, case.worse)
+    if is_past(drop, hard):
         yield Finding(Verdict.REGRESSED, not limits.warn, Collapsed(drop, hard), excess)
     elif guard is not None:
         yield Finding(Verdict.INCONCLUSIVE, False, Excused(past, guard), excess)
+
+
+def _on_shared_items(case: Case, limits: Limits, family: Family) -> Iterator[Finding]:
+    """Of two samples. Easy new items must not hide a clear loss on the items that stayed."""
+    if (change := case.on_shared_items) and change.test:
+        drop = case.sign_of_loss(change.delta) * change.delta
+        limit = limits.allowed_drop(change.baseline)
+        is_clear = family.adjusted(change.test) <= (limits.significance or USUAL_RATE)
+        if is_past(drop, limit) and is_clear:
+            past = PastLimit(drop, limit, limits.drop_places, on_shared_items=True)
+            excess = (drop - limit) / max(1, abs(change.baseline))
+            yield Finding(Verdict.REGRESSED, not limits.warn, past, excess)
 
 
 def _unproven(change: Change, before: Figure, limits: Limits, worse: int) -> Iterator[Finding]:
@@ -166,11 +167,6 @@ def _unproven(change: Change, before: Figure, limits: Limits, worse: int) -> Ite
     limit = limits.allowed_drop(change.baseline)
     if worst is None:
         yield Finding(Verdict.UNPROVEN, not limits.warn, Plain.NO_INTERVAL_TO_PROVE)
-    elif _past(worst, limit):
+    elif is_past(worst, limit):
         excess = (worst - limit) / max(1, abs(change.baseline))
         yield Finding(Verdict.UNPROVEN, not limits.warn, MayBePastLimit(worst, limit), excess)
-
-
-def _past(amount: float, limit: float) -> bool:
-    """Exactly at the limit passes, even where floats put it a hair over."""
-    return amount > limit + _TOLERANCE * abs(limit)

@@ -1,15 +1,18 @@
 """One config's say on the grid."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import NamedTuple
 
 from scorecard.common.cells import Cell
 from scorecard.config.limits import Limits
-from scorecard.config.rules import Rules
+from scorecard.config.rules import DatedRule, Rules
 from scorecard.config.settings import Config
 from scorecard.gate.verdicts import Source
 from scorecard.pairing.baseline import Baseline, FromEntry
 from scorecard.scoring.grid import Grid
+
+_LATELY = timedelta(days=30)
 
 
 class Policy(NamedTuple):
@@ -17,6 +20,7 @@ class Policy(NamedTuple):
     declared: frozenset[Cell]
     former: Mapping[Cell, Cell]  # a renamed cell's name in this config
     source: Source
+    has_no_baseline: bool = False  # in a check of floors alone
 
     def limits(self, cell: Cell, metric: str) -> Limits | None:
         """None where this config does not have the metric, or leaves a pooled figure ungated."""
@@ -30,6 +34,13 @@ class Policy(NamedTuple):
             gated = not cell.pooled or bool(self.rules.selecting(cell, [metric]))
         return self.rules.limits(cell, metric) if gated else None
 
+    def as_of_late(self) -> "Policy":
+        """With the exceptions that have just ended."""
+        return self._replace(rules=Rules(self.rules.config, "thresholds", self.rules.day - _LATELY))
+
+    def exceptions(self, cell: Cell, metric: str) -> list[DatedRule]:
+        return self.rules.exceptions(self.former.get(cell, cell), metric)
+
     def requires(self, cell: Cell) -> bool:
         """Whether the cell must have evidence."""
         # A pooled figure is gated only on request, which is as good as declaring it.
@@ -37,14 +48,20 @@ class Policy(NamedTuple):
 
 
 def policies(
-    config: Config, grid: Grid, baseline: Baseline, at_base: Config | None = None
+    config: Config,
+    grid: Grid,
+    baseline: Baseline,
+    at_base: Config | None = None,
+    has_no_baseline: bool = False,
 ) -> list[Policy]:
     """The run's own rules, those that came with the baseline, and those of the base's config."""
     present = {cell for cell, scores in grid.cells.items() if scores.items and not cell.pooled}
 
     def policy(config: Config, former: Mapping[Cell, Cell], source: Source) -> Policy:
         declared = config.declared({former.get(cell, cell) for cell in present})
-        return Policy(Rules(config, "thresholds"), frozenset(declared), former, source)
+        return Policy(
+            Rules(config, "thresholds"), frozenset(declared), former, source, has_no_baseline
+        )
 
     # The same rules twice would give the same verdicts.
     found = [policy(config, {}, Source.FILE)]
@@ -54,3 +71,7 @@ def policies(
     if at_base and at_base.digest not in (config.digest, baseline.config.digest):
         found.append(policy(at_base, {}, Source.BASE))
     return found
+
+
+def asks_for_samples(policies: list[Policy]) -> bool:
+    return any(rule.get("paired") is False for each in policies for rule in each.rules.rules)

@@ -31,7 +31,7 @@ def detectable(
     drop, items = families.reach(change, max(critical), limit) if critical else (None, None)
 
     noise = more_runs = None
-    if (runs := change.reruns) and not runs.spread.steady:
+    if (runs := change.reruns) and not (runs.spread.steady or change.of_samples):
         chance = normal_tail(family.critical(limits.significance or USUAL_RATE))
         noise, seen = runs.reach(chance, worse), worse * change.delta
         more_runs = runs.more_runs(seen, noise) if seen > 0 else None

@@ -30,6 +30,7 @@ class Plain(Enum):
     WITHIN_LIMITS = auto()
     NO_RULE = auto()
     NOT_IN_BASELINE = auto()
+    NO_BOUND = auto()  # in a check with no baseline
     UNEVEN_REPEATS = auto()
     NOT_IN_ANCHOR = auto()
     UNDEFINED_ON_SHARED_ITEMS = auto()
@@ -45,6 +46,31 @@ class Unread(NamedTuple):
 class ItemsMissing(NamedTuple):
     missing: Missing
     of: int  # the baseline's scored items
+    is_curation: bool = False  # whether they were only deleted or relabelled, and some items remain
+
+
+class TooManyErrors(NamedTuple):
+    errors: float
+    of: int
+    allowed: int
+    on_hard_items: bool = False
+    in_all_cells: bool = False
+
+
+class Shrank(NamedTuple):
+    """A sample, in scored items."""
+
+    old: int
+    new: int
+
+
+class Shifted(NamedTuple):
+    """The figure of all items, where the test set has changed."""
+
+    old: float
+    new: float
+    limit: float
+    on_shared_items: float  # the change there
 
 
 class StrangeValues(NamedTuple):
@@ -84,6 +110,7 @@ class PastLimit(NamedTuple):
     limit: float
     places: tuple[str, ...]  # where the limit is set
     either_way: bool = False  # whether it is a move, and not known to be a loss
+    on_shared_items: bool = False  # of two samples
 
 
 class Excused(NamedTuple):
@@ -124,6 +151,9 @@ Reason = (
     | Obstacle
     | Unread
     | ItemsMissing
+    | TooManyErrors
+    | Shrank
+    | Shifted
     | StrangeValues
     | PastBound
     | PastLimit
@@ -156,13 +186,22 @@ class Finding(NamedTuple):
         """The lowest is the worst."""
         return not self.blocks, _ORDER[self.verdict], -self.excess
 
+    @property
+    def is_curation(self) -> bool:
+        """Whether it is only that the test set has changed."""
+        reason = self.reason
+        return isinstance(reason, Shifted) or (
+            isinstance(reason, ItemsMissing) and reason.is_curation
+        )
+
     def repeats(self, other: "Finding") -> bool:
         """Whether both are the same kind of fault, perhaps under other limits."""
         if isinstance(self.reason, PastBound) and isinstance(other.reason, PastBound):
             return self.reason.on_shared_items == other.reason.on_shared_items
         if self.verdict == other.verdict == Verdict.INCOMPARABLE:
-            missing = isinstance(self.reason, ItemsMissing) and isinstance(
-                other.reason, ItemsMissing
-            )
-            return missing or self.reason == other.reason
+            if self.is_curation != other.is_curation:
+                return False
+            is_counted = isinstance(self.reason, ItemsMissing | TooManyErrors | Shrank)
+            is_alike = type(self.reason) is type(other.reason)
+            return is_alike and (is_counted or self.reason == other.reason)
         return self.verdict == other.verdict and type(self.reason) is type(other.reason)

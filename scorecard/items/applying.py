@@ -30,12 +30,19 @@ class Applied(NamedTuple):
     trusted: Digests | None  # as in `Rows`, of the rows that it was given
 
 
-def apply(metric: Metric, batch: Rows, using: Mask, plan: Plan) -> Applied:
-    """To the rows marked `using`. Raises InputError for values that the metric does not take."""
+def apply(metric: Metric, batch: Rows, using: Mask, failed: Mask | None, plan: Plan) -> Applied:
+    """To the rows marked `using`, of which those that `failed` stay unscored.
+
+    Raises InputError for values that the metric does not take.
+    """
     rows, row = batch.for_metric(metric.roles, metric.settings), np.arange(len(batch))
     labelled = rows.label_classes() if metric.needs_classes else None
     rows, row = _narrowed(rows, row, using)
     rows, row = _narrowed(rows, row, wanted_rows(metric.settings, rows))
+    errors = row[:0]
+    if failed is not None:
+        errors = row[failed[row]]
+        rows, row = _narrowed(rows, row, ~failed[row])
     if labelled is not None:
         rows.known = np.union1d(labelled, plan.classes.get(metric.key, labelled))
     outcome = _entries(evaluate(metric.kind, metric.settings, rows), len(rows))
@@ -45,6 +52,8 @@ def apply(metric: Metric, batch: Rows, using: Mask, plan: Plan) -> Applied:
         outcome = replace(outcome, label=label[outcome.owner])
 
     noticed = {what: row[marked] for what, marked in _noticed(metric, rows, outcome, plan).items()}
+    for what in (Noticed.UNSCORED, Noticed.FAILED):
+        noticed[what] = np.append(noticed[what], errors)
     return Applied(
         outcome=outcome if len(row) == len(batch) else outcome.moved(row),
         row=row,
@@ -72,8 +81,12 @@ def _noticed(metric: Metric, rows: Rows, outcome: Outcome, plan: Plan) -> dict[N
     scored = np.zeros(len(rows), np.bool_)
     scored[outcome.owner] = True
     right, wrong = checks.fractions(metric.kind.takes, rows)
+    unscored = failed = ~scored
+    if "label" in rows.read and unscored.any():
+        failed = unscored & (rows.for_metric(metric.roles, {}).classes("label") != digests.BLANK)
     noticed = {
-        Noticed.UNSCORED: ~scored,
+        Noticed.UNSCORED: unscored,
+        Noticed.FAILED: failed,
         Noticed.UNKNOWN: scored & rows.unknown,
         Noticed.RESCORED: scored & rows.rescored,
         Noticed.RIGHT_FRACTION: scored & right,

@@ -6,6 +6,7 @@ import numpy as np
 
 from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError
+from scorecard.config import protocols
 from scorecard.config.schema import COLUMNS, as_list
 from scorecard.config.settings import Config, Definition
 from scorecard.items.ids import joined_name
@@ -16,8 +17,8 @@ from scorecard.reading.harnesses.log import CONTENT_ID, CONTENT_LABEL
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
 
-_IDENTITY = ("id", "domain", "capability", "label", "unit", "run", "synthetic")
-_BOUND_WHEN_NAMED = ("unit", "run")
+_IDENTITY = ("id", "domain", "capability", "label", "unit", "run", "synthetic", "error")
+_BOUND_WHEN_NAMED = ("unit", "run", "error")
 
 
 def bind(config: Config, table: Table) -> Plan:
@@ -33,6 +34,8 @@ def bind(config: Config, table: Table) -> Plan:
     for role, columns in named.items():
         for column in as_list(columns):
             table.require(column, f"It is named as {role} in {config.place('data', 'columns')}.")
+    for column in protocols.columns(config.data.get("protocol", {})).values():
+        table.require(column, f"It is named in {config.place('data', 'protocol')}.")
 
     several = named.get("domain", ["domain"] if table.has("domain") else [])
     if domains := sorted(set(map(column_key, as_list(several)))):
@@ -73,6 +76,8 @@ def _bind_metric(
     own = {role: settings[role] for role in ROLES if role in settings}
     for role, column in own.items():
         table.require(column, f'The metric "{name}" names it as {role}.')
+    for column in protocols.columns(settings.get("protocol", {})).values():
+        table.require(column, f'The metric "{name}" reads its protocol from it.')
     roles = named | own
     # A `correct` column is the model's own claim, and says nothing about other columns.
     if "labels" in config.data or ("correct" not in own and {"label", "prediction"} & set(own)):

@@ -8,7 +8,7 @@ import numpy as np
 from scorecard.common import digests
 from scorecard.common.arrays import Digests, Indices, Mask, taken
 from scorecard.common.cells import Cell
-from scorecard.items import tags, vocabulary
+from scorecard.items import protocols, tags, vocabulary
 from scorecard.items.applying import apply
 from scorecard.items.model import MeasuredRows
 from scorecard.items.outcome import Outcome
@@ -55,6 +55,8 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
         synthetic = rows.flags("synthetic") == 1
         counts.update(counted(placing, np.flatnonzero(synthetic), Noticed.SYNTHETIC))
         content += synthetic
+    counts.update(protocols.noticed(rows, placing, plan))
+    failed = rows.convert("error", values.failures) if "error" in plan.roles else None
 
     outcomes, classes, unread = {}, {}, np.full(len(rows), isinstance(batch.source, Log))
     trusted = vocabulary.ValueCounts()
@@ -65,7 +67,7 @@ def measure(batch: Batch, source_number: int, plan: Plan) -> Measured:
             counts.update(counted(placing, np.flatnonzero(~logged), Noticed.NOT_LOGGED, metric.key))
             using &= logged
             unread &= ~using
-        applied = apply(metric, rows, using, plan)
+        applied = apply(metric, rows, using, failed, plan)
         outcomes[metric.key] = _with_repeats(applied.outcome, repeat)
         chosen = slice(None) if len(applied.row) == len(rows) else applied.row
         for read in applied.read:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Array, Digests, Indices, Mask, joined, renumbered
+from scorecard.common.arrays import Array, Digests, Indices, Mask, joined, renumbered, sum_by
 from scorecard.common.cells import Cell
 from scorecard.items.outcome import Outcome, end_to_end
 
@@ -53,6 +53,18 @@ class InCells:
         changes["cell"] = renumbered(filled)[changes["cell"]]
         changes["outcomes"] = {key: each.moved(new_index) for key, each in self.outcomes.items()}
         return replace(self, **changes)
+
+
+def totals(things: InCells, amounts: Array) -> dict[Cell, float]:
+    """By cell, and by pooled figure, in which an item counts once."""
+    found, cells = dict[Cell, float](), len(things.cells)
+    own, once = (
+        sum_by(things.cell, each, cells).tolist() for each in (amounts, amounts * ~things.copy)
+    )
+    for cell, in_cell, in_pool in zip(things.cells, own, once, strict=True):
+        found[cell] = in_cell
+        found[cell.pooled_figure] = found.get(cell.pooled_figure, 0) + in_pool
+    return found
 
 
 def merged_cells(parts: Sequence[InCells]) -> tuple[list[Cell], Indices]:

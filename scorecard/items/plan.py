@@ -12,6 +12,7 @@ from scorecard.common.arrays import Digests, Indices, Mask
 from scorecard.common.cells import Cell
 from scorecard.common.directions import Better
 from scorecard.common.errors import InputError, ScorecardError
+from scorecard.config import protocols
 from scorecard.config.schema import as_list, parameters
 from scorecard.config.settings import Config, Definition
 from scorecard.items.ids import with_joined_id
@@ -63,7 +64,7 @@ class Metric:
         given = {
             name: value
             for name, value in self.settings.items()
-            if name not in (*ROLES, "pooled_only")
+            if name not in (*ROLES, "pooled_only", "protocol")
             and not (name in own and own[name].default == value)
             and (name != "lists" or value not in meanings(self.kind.takes)[:1])
         }
@@ -171,12 +172,19 @@ class Plan:
         return ["id"] if self.ids == [CONTENT_ID] else self.ids
 
     @cached_property
+    def protocol_columns(self) -> list[str]:
+        holders = [self.config.data, *(metric.settings for metric in self.all_metrics)]
+        named = (protocols.columns(each.get("protocol", {})).values() for each in holders)
+        return sorted({column_key(column) for columns in named for column in columns})
+
+    @cached_property
     def columns(self) -> set[str]:
         roles = {column for role, column in self.roles.items() if role not in ("id", "domain")}
         return roles.union(
             self.ids,
             self.listed_ids,
             self.domains,
+            self.protocol_columns,
             *(metric.columns.values() for metric in self.all_metrics),
         )
 
@@ -226,9 +234,9 @@ class Plan:
     @property
     def setup(self) -> Setup:
         return Setup(
-            protocol=self.config.data.get("protocol", {}),
+            protocol=protocols.written(self.config.data.get("protocol", {})),
             tasks=fields.protocols(log.protocol for log in self.table.logs),
-            columns={k: v for k, v in self.roles.items() if k != "run"},
+            columns={k: v for k, v in self.roles.items() if k not in ("run", "error")},
             labels="labels" in self.config.data,
         )
 

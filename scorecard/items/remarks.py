@@ -16,6 +16,7 @@ from scorecard.items.vocabulary import ValueCounts
 
 class Noticed(Enum):
     UNSCORED = auto()  # by a metric, for a blank label or number
+    FAILED = auto()  # unscored, although its label is there if the metric reads one
     BLANK = auto()  # scored by a metric, with a blank prediction
     UNKNOWN = auto()  # with a prediction that names no class
     RESCORED = auto()  # scored otherwise than in ledger format 1
@@ -27,9 +28,11 @@ class Noticed(Enum):
     UNREAD = auto()  # from a log, which has no score there for any metric
     LEAKED = auto()  # listed in a training manifest
     SYNTHETIC = auto()
+    OF_TASK = auto()  # from a log that has a protocol under this name
+    SETTING = auto()  # with this value in a protocol's column
 
 
-# By what was noticed, the metric's key or the manifest's path if it concerns one, and the cell.
+# By what was noticed, the metric's key or whatever else it concerns, and the cell.
 Counts = Counter[tuple[Noticed, str, Cell]]
 
 

@@ -24,6 +24,7 @@ _READABLE = (1, 2)
 _BODY = "config"
 _ESTIMATE = ("value", "low", "high", "error", "scored", "units")
 _FIGURE = ("definition", "population", "has_evidence", "anchors")
+_RARE = ("hollow", "values", "protocol", "varies", "curated")  # stored unless they are empty
 
 
 class Head(NamedTuple):
@@ -73,6 +74,11 @@ class Entry:
     def signers(self) -> dict[str, str]:
         """Each key that may sign the next entry, as `TYPE BASE64`, and its owner's name."""
         return {" ".join(line.split()[-2:]): line.split()[0] for line in self.head.signers}
+
+    @property
+    def meta(self) -> dict[str, str]:
+        """What its signer gave to `--meta`."""
+        return self.fields.get("meta", {})
 
     @property
     def config(self) -> Config:
@@ -148,8 +154,7 @@ def _write(cell: Cell, scores: Scores) -> dict[str, Any]:
         name: {key: getattr(figure.estimate, key) for key in _ESTIMATE}
         | {key: getattr(figure, key) for key in _FIGURE}
         | ({} if figure.contradicted is None else {"contradicted": figure.contradicted})
-        | ({"hollow": figure.hollow} if figure.hollow else {})
-        | ({"values": figure.values} if figure.values else {})
+        | {key: value for key in _RARE if (value := getattr(figure, key))}
         | ({"noise": noise._asdict()} if (noise := figure.estimate.noise) else {})
         for name, figure in scores.figures.items()
     }
@@ -174,8 +179,7 @@ def _read(row: dict[str, Any]) -> Scores:
             definition=stored["definition"],
             population=stored["population"],
             contradicted=stored.get("contradicted"),
-            hollow=stored.get("hollow", 0),
-            values=stored.get("values", {}),
+            **{key: stored[key] for key in _RARE if key in stored},
             has_evidence=stored["has_evidence"],
             # Format 1 has one anchor, or none.
             anchors=tuple(

@@ -33,9 +33,10 @@ class AcceptedLoss(NamedTuple):
     reason: str
     anchor: int | None = None
     ends_checks: bool = False
+    of_items: bool = False  # whether it is only a change of the test set
 
     def stored(self) -> dict[str, Any]:
-        rare = ("anchor", "ends_checks")
+        rare = ("anchor", "ends_checks", "of_items")
         return {key: value for key, value in self._asdict().items() if value or key not in rare}
 
 
@@ -48,6 +49,7 @@ class Logged(NamedTuple):
     commit: str | None
     action: str
     reason: str
+    meta: dict[str, str]
     accepted: list[AcceptedLoss]
     renamed: Renames
     hash: str
@@ -117,6 +119,7 @@ def describe(entry: Entry, previous: Entry | None) -> Logged:
         commit=head.commit,
         action=head.action,
         reason=head.reason,
+        meta=entry.meta,
         accepted=[AcceptedLoss(**loss) for loss in head.accepted],
         renamed=head.renamed,
         hash=entry.hash,

@@ -73,7 +73,11 @@ class Ledger:
 
     def baseline(self, entry: Entry) -> Baseline:
         head = entry.head
-        origin = FromEntry(head.seq, entry.hash, head.time, head.signer, head.commit, head.reason)
+        # An entry that only signs rules or keys is still of the run before it.
+        meta = (self.last_rebase.meta if entry is self.latest else {}) | entry.meta
+        origin = FromEntry(
+            head.seq, entry.hash, head.time, head.signer, head.commit, head.reason, meta
+        )
         population = None
         if head.items and not (self.latest.head.items is None and self.withdrew_items(entry)):
             population = item_files.decode(head.items, entry.grid, partial(self.item_file, entry))

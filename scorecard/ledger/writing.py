@@ -57,6 +57,7 @@ def next_entry(ledger: Ledger, name: str, changes: dict[str, Any]) -> bytes:
         "commit": git.line(ledger.config.folder, "rev-parse", "--verify", "HEAD"),
         "accepted": [],
         "renamed": {},
+        "meta": {},
     }
     return entry.encode((previous.fields if previous else {}) | fields | changes)
 

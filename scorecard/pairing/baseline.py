@@ -19,6 +19,7 @@ class FromEntry(NamedTuple):
     signer: str
     commit: str | None
     reason: str
+    meta: Mapping[str, str]
 
 
 class FromFile(NamedTuple):

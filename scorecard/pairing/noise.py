@@ -31,6 +31,10 @@ def reruns_of(spread: Spread, change: Change, before: Figure, after: Figure, wor
     if before.estimate.noise and before.estimate.noise.outranks(after.estimate.noise):
         new, new_offset = 1, 0.0
     value = change.baseline + old_offset
+    if (
+        change.of_samples
+    ):  # whose own test covers the noise of drawing them, which reruns do not show
+        spread = spread._replace(paired=True)
     return Reruns(spread, value, change.baseline + change.delta + new_offset, worse, old, new)
 
 

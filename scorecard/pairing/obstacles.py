@@ -19,7 +19,8 @@ class Mismatch(Enum):
 
 class Subject(Enum):
     DEFINITION = auto()
-    PROTOCOL = auto()
+    PROTOCOL = auto()  # of the whole run
+    OWN_PROTOCOL = auto()  # of one metric, or of a log's task
     COLUMNS = auto()
 
 
@@ -76,23 +77,18 @@ def between_setups(old: Setup, new: Setup) -> list[Obstacle]:
     found: list[Obstacle] = []
     if old.labels != new.labels:
         found.append(Mismatch.LABELS_FILE_ADDED if new.labels else Mismatch.LABELS_FILE_REMOVED)
-    # A task that only one run has is a new or a vanished cell, and changes nothing for the others.
-    shared = old.tasks.keys() & new.tasks.keys()
-    old_tasks, new_tasks = ({task: setup.tasks[task] for task in shared} for setup in (old, new))
-    found += changed(Subject.PROTOCOL, old.protocol, new.protocol)
-    found += changed(Subject.PROTOCOL, old_tasks, new_tasks)
     # To start marking synthetic rows can only lower a level.
     roles = {r: c for r, c in new.columns.items() if r != "synthetic" or r in old.columns}
     return found + changed(Subject.COLUMNS, old.columns, roles)
 
 
 def changed(subject: Subject, old: dict[str, Any], new: dict[str, Any]) -> list[Obstacle]:
-    return [] if old == new else [Changed(subject, tuple(_differences(old, new, "")))]
+    return [] if old == new else [Changed(subject, tuple(differences(old, new)))]
 
 
-def _differences(old: Any, new: Any, path: str) -> Iterator[Difference]:
+def differences(old: Any, new: Any, path: str = "") -> Iterator[Difference]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in sorted(old | new):
-            yield from _differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
+            yield from differences(old.get(key), new.get(key), f"{path}.{key}" if path else key)
     elif old != new:
         yield Difference(path, old, new)

@@ -7,7 +7,7 @@ import numpy as np
 
 from scorecard.common.arrays import Array, Indices, Mask
 from scorecard.common.cells import Cell
-from scorecard.items.model import Items
+from scorecard.items.model import NO_ITEMS, Items
 from scorecard.tallies.folding import Buckets
 from scorecard.tallies.population import Population
 
@@ -21,6 +21,10 @@ class Cause(Enum):
     REPEATS_ABSENT = auto()
     BUCKET_CHANGED = auto()
     BUCKET_GREW = auto()
+
+
+# The causes that are a change of the test set, and no fault of the run.
+CURATED = (Cause.ABSENT, Cause.RELABELLED)
 
 
 class Partners(NamedTuple):
@@ -90,7 +94,7 @@ def _match_items(old: Items, new: Items, partner: Indices, key: str) -> Match:
             np.full(len(old), -1), {Cause.ABSENT: before.scored(len(old)) / old.rows_each()}
         )
 
-    kept = found & _same(partner, old.label, new.label) & _same(partner, old.unit, new.unit)
+    kept = _kept(old, new, partner)
     if before.label is not None and after.label is not None:
         labels = after.labels(len(new))[partner]
         kept &= (labels == before.labels(len(old))) | (labels == 0)
@@ -110,6 +114,19 @@ def _match_items(old: Items, new: Items, partner: Indices, key: str) -> Match:
         Cause.REPEATS_ABSENT: ((was - of_expected).clip(0) - unscored) * kept,
     }
     return Match(np.where(kept & (was > 0) & (scored > 0), partner, -1), missing)
+
+
+def _kept(old: Items, new: Items, partner: Indices) -> Mask:
+    return (
+        (partner >= 0) & _same(partner, old.label, new.label) & _same(partner, old.unit, new.unit)
+    )
+
+
+def dropped(old: Items, new: Items, partner: Indices) -> Items:
+    """The baseline's items that are absent or relabelled, from the cells that are still there."""
+    if not len(new) or (kept := _kept(old, new, partner)).all():
+        return NO_ITEMS
+    return old.part(~kept & old.within(set(new.cells)))
 
 
 def _expected_repeats(old: Items, new: Items, partner: Indices) -> Array:

@@ -1,21 +1,21 @@
 """Pairs two populations, and measures each metric's change on what they share."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.common.arrays import Array, Indices, Mask, renumbered, sum_by
+from scorecard.common.arrays import Array, Indices, Mask, renumbered
 from scorecard.common.cells import Cell, in_order
 from scorecard.common.threads import in_threads
-from scorecard.items.model import InCells, Items
+from scorecard.items.model import InCells, Items, totals
 from scorecard.items.outcome import Outcome
 from scorecard.items.plan import Metric
 from scorecard.metrics.forms import STRAY
-from scorecard.pairing import partners
+from scorecard.pairing import errors, partners
 from scorecard.pairing.partners import Cause
 from scorecard.scoring.scored import Scored
 from scorecard.stats.changes import Change, as_seen, compare
@@ -31,6 +31,7 @@ class Paired(NamedTuple):
 
     changes: dict[Cell, Change | None]  # by cell and pooled figure, if it shares any
     missing: dict[Cell, Missing]
+    failed: dict[Cell, errors.Errors]  # empty if the run scored all that it has
     by_cell: tuple[Sample, Sample] | None = None  # before and after, if anything is shared
 
 
@@ -41,6 +42,7 @@ class Pairing(NamedTuple):
     added: dict[Cell, int]  # items that the baseline lacks, where the cell has kept them
     unfoldable: frozenset[Cell]  # folded in one run, while the other has repeats
     repeats: dict[Cell, tuple[int, int]]  # before and now, where they differ
+    dropped: Items  # the baseline's that are absent or relabelled
 
 
 def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
@@ -58,7 +60,7 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
     is_shared = np.zeros(len(new.items) + 1, np.bool_)  # the last takes the partners of -1
     is_shared[found.items] = True
     is_shared = is_shared[:-1]
-    added = _added(new, ~is_shared)
+    added, dropped = _added(new, ~is_shared), partners.dropped(old.items, new.items, found.items)
     if not is_shared.all():
         new = Population(new.items.part(is_shared), new.buckets)
         found = found._replace(items=np.append(renumbered(is_shared), -1)[found.items])
@@ -69,8 +71,11 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
     def paired(metric: Metric) -> Paired:
         match = partners.match(old, new, found, metric.key)
         missing = _by_cell(old.members, match.missing)
+        failed, unscored = {}, match.missing.get(Cause.UNSCORED, np.zeros(0))
+        if unscored.any():
+            failed = errors.by_cell(old.items, metric, unscored[: len(old.items)])
         if metric.formula.stated or not (match.partner >= 0).any():
-            return Paired({}, missing)
+            return Paired({}, missing, failed)
         was = _baseline_outcome(metric.key, old, new, match.partner)
         stored = (
             old.influence[metric.key].moved(match.partner) if metric.key in old.influence else None
@@ -84,7 +89,7 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
                 usual = changes[cell]
                 if change and usual and metric.worse * (change.delta - usual.delta) > 1e-12:
                     changes[cell] = change._replace(strict=True)
-        return Paired(changes, missing, (before.by_cell, after.by_cell))
+        return Paired(changes, missing, failed, (before.by_cell, after.by_cell))
 
     keys = [metric.key for metric in metrics]
     return Pairing(
@@ -93,6 +98,7 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
         added,
         unfoldable,
         _other_repeats(old.items, new.items),
+        dropped,
     )
 
 
@@ -138,29 +144,22 @@ def _after(
     return sample(metric.formula, groupings, outcome.moved(shared))
 
 
-def _totals(things: InCells, amounts: Array) -> Counter[Cell]:
-    """By cell, and by pooled figure, in which an item counts once."""
-    totals, cells = defaultdict[Cell, float](float), len(things.cells)
-    own, once = (
-        sum_by(things.cell, each, cells).tolist() for each in (amounts, amounts * ~things.copy)
-    )
-    for cell, in_cell, in_pool in zip(things.cells, own, once, strict=True):
-        totals[cell] = in_cell
-        totals[cell.pooled_figure] += in_pool
-    return Counter({cell: math.ceil(total - 1e-6) for cell, total in totals.items()})
+def _counts(things: InCells, amounts: Array) -> Counter[Cell]:
+    """In whole items."""
+    return Counter({cell: math.ceil(each - 1e-6) for cell, each in totals(things, amounts).items()})
 
 
 def _by_cell(old: Members, missing: dict[Cause, Array]) -> dict[Cell, Missing]:
     found: dict[Cell, dict[Cause, int]] = {}
     for cause, amounts in missing.items():
-        for cell, items in _totals(old, amounts).items() if amounts.any() else ():
+        for cell, items in _counts(old, amounts).items() if amounts.any() else ():
             if items:
                 found.setdefault(cell, {})[cause] = items
     return dict(found)
 
 
 def _added(new: Population, is_added: Mask) -> dict[Cell, int]:
-    added = _totals(new.items, is_added) if is_added.any() else Counter()
+    added = _counts(new.items, is_added) if is_added.any() else Counter()
     cells = {*new.items.cells, *(cell.pooled_figure for cell in new.items.cells)}
     return {
         cell: added[cell] for cell in cells - {cell.pooled_figure for cell in new.buckets.cells}

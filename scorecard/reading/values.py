@@ -40,6 +40,7 @@ LIST = r"^\s*(array\()?\["  # how one starts
 CUT_LIST = 'is a list that NumPy cut short with "...". Call .tolist() on arrays before saving them'
 _ABSENT = dict.fromkeys(["", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"], np.nan)
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_NO_ERROR = ("false", "f", "no", "n", "0", "0.0", "-", "[]", "{}", "ok", "success")
 _FLAG_WORDS = {"t": 1.0, "f": 0.0, "y": 1.0, "n": 0.0, "pass": 1.0, "fail": 0.0}
 
 
@@ -125,6 +126,17 @@ def _refuse_unclear_groups(column: pa.Array, decimal_comma: bool) -> None:
         "may have a decimal or a thousands mark. Save numbers without grouped digits, in a file "
         "that commas separate, and with as many decimals in every row",
     )
+
+
+def is_absent(text: str) -> bool:
+    return text.strip().lower() in _ABSENT
+
+
+def failures(column: pa.Array) -> Mask:
+    """Of a column of errors: the rows that hold a message or true."""
+    spellings, code = distinct(column)
+    words = pc.ascii_lower(pc.utf8_trim_whitespace(spellings))
+    return ~to_numpy(pc.is_in(words, text_array([*_ABSENT, *_NO_ERROR])))[code]
 
 
 def flags(column: pa.Array, decimal_comma: bool = False) -> Floats:

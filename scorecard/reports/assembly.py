@@ -5,8 +5,11 @@ import operator
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
+from scorecard.advice.dropped import Dropped
+from scorecard.common import digests
 from scorecard.common.cells import Cell
 from scorecard.common.directions import Better
+from scorecard.config.rules import Rules
 from scorecard.gate.decision import Decision
 from scorecard.ledger.history import Standing
 from scorecard.pairing.baseline import Baseline, FromEntry
@@ -56,6 +59,7 @@ def of_check(
     baseline: Baseline,
     comparisons: Comparisons,
     decision: Decision,
+    dropped: Dropped | None = None,
     standing: Standing | None = None,
     unheld: bool = False,
     overruled: str | None = None,
@@ -76,6 +80,8 @@ def of_check(
         added = comparisons.added.get(cell, 0)
         rows.append(JudgedCell(cell, grid.scores(cell), figures, decision.cells[cell], added))
     own, theirs, old = scored.config.resolved, baseline.config.resolved, baseline.grid
+    rules = Rules(scored.config, "thresholds")
+    signed = set(map(digests.of_json, theirs.get("thresholds", ())))
     return CheckReport(
         cells=[row for row in rows if not row.cell.pooled],
         pooled=[row for row in rows if row.cell.pooled],
@@ -91,6 +97,11 @@ def of_check(
         identical=_is_identical(grid, old),
         rules_differ=isinstance(baseline.origin, FromEntry)
         and any(own.get(section) != theirs.get(section) for section in _RULE_SECTIONS),
+        measures_alike=not scored.config.measures_otherwise(baseline.config),
+        new_rules=[rule for rule in rules.rules if digests.of_json(rule) not in signed],
+        exceptions=sorted(rules.dated.values(), key=lambda each: each.until),
+        day=rules.day,
+        dropped=dropped,
         standing=standing,
         unheld=unheld,
         overruled=overruled,

@@ -129,6 +129,8 @@ def _title(entry: Logged) -> str:
 
 
 def _details(entry: Logged, most: int | None) -> Iterator[str]:
+    if entry.meta:
+        yield f"meta: {phrases.meta(entry.meta)}"
     if entry.seq == 1:
         yield f"first baseline, {count(entry.cells, 'cell')}; may sign: {listing(entry.signers)}"
     for label, names in (

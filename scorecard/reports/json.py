@@ -6,7 +6,8 @@ from typing import Any
 from scorecard.common.jsontext import to_json
 from scorecard.gate.verdicts import Finding, Verdict
 from scorecard.ledger.history import AcceptedLoss
-from scorecard.reports import View, noise, phrases, reasons
+from scorecard.reports import View, noise, reasons
+from scorecard.reports.cautions import cautions
 from scorecard.reports.model import (
     CellReport,
     CheckReport,
@@ -20,6 +21,7 @@ from scorecard.reports.model import (
     Written,
 )
 from scorecard.reports.remarks import on_the_run
+from scorecard.reports.remedies import remedies
 
 FORMAT = 1
 Document = dict[str, Any]
@@ -50,7 +52,7 @@ def document(report: Report) -> Document:
         return {"format": FORMAT, "passed": True, "rebase": rebase | _written(report.written)}
     found: Document = {"format": FORMAT}
     if isinstance(report, CheckReport):
-        found |= _verdict(report) | {"cautions": phrases.cautions(report)}
+        found |= _verdict(report) | {"cautions": cautions(report)}
     found |= {
         "digest": report.digest,
         "seed": report.seed,
@@ -64,6 +66,7 @@ def document(report: Report) -> Document:
             "seq": report.rebase.seq,
             "written": False,
             "reason": report.rebase.reason,
+            "meta": report.rebase.meta,
             "accepted": [reasons.of_loss(loss).stored() for loss in report.rebase.accepted],
             "refused": [reasons.of_loss(loss).stored() for loss in report.rebase.refused],
         } | _written(report.written)
@@ -84,6 +87,12 @@ def _verdict(report: CheckReport) -> Document:
         "identical": report.identical,
         "blocking": [cell.name for cell in decision.blocking],
         "improved": [cell.name for cell in decision.improved],
+        "advice": [each.advice for each in remedies(report)[0]],
+        "dropped": plain(report.dropped),
+        "exceptions": [
+            each.rule | {"from": each.place, "days_left": (each.until - report.day).days}
+            for each in report.exceptions
+        ],
         "counts": {verdict.value: cells for verdict, cells in report.counts.items()},
     }
 
@@ -115,7 +124,9 @@ def _cell(row: CellReport) -> Document:
     }
     if isinstance(row, JudgedCell):
         missing = max(figure.missing for figure in row.figures)
-        found |= {"added": row.added, "missing": missing} | _finding(row.finding)
+        found |= {"added": row.added, "missing": missing, "owners": row.owners} | _finding(
+            row.finding
+        )
     return found | {
         "metrics": {each.metric: _figure(each, row.cell.pooled) for each in row.figures}
     }
@@ -127,7 +138,7 @@ def _finding(finding: Finding) -> Document:
 
 
 def _figure(figure: FigureReport, pooled: bool) -> Document:
-    estimate = figure.estimate
+    estimate, failed = figure.estimate, figure.figure.failed
     found: Document = {
         "value": estimate.value,
         "low": estimate.low,
@@ -135,6 +146,8 @@ def _figure(figure: FigureReport, pooled: bool) -> Document:
         "better": figure.better,
         "scored": estimate.scored,
         "unscored": figure.figure.unscored,
+        "errors": failed.rows if failed else 0,
+        "value_with_errors": failed.value if failed else estimate.value,
         "blank": figure.figure.blank,
         "unknown": figure.figure.unknown,
         "undefined_resamples": estimate.undefined_resamples,
@@ -182,7 +195,11 @@ def _judgement(figure: JudgedFigure) -> Document:
         "more_baseline_runs": more_runs[0],
         "max_drop": judgement.limit,
         **_finding(judgement.finding),
-        "accept": judgement.is_loss,
+        "paired": bool(
+            change and judgement.case.comparison and judgement.case.comparison.is_paired
+        ),
+        "shifted": judgement.shift is not None,
+        "accept": bool(judgement.losses),
         "reason": reasons.of_finding(judgement.finding) or None,
         "other_reasons": list(map(reasons.of_finding, judgement.others)),
         "rules": {

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from scorecard.common.errors import InputError
 from scorecard.gate.verdicts import Verdict
 from scorecard.reports import View, numbers, phrases
+from scorecard.reports.cautions import UNHELD
 from scorecard.reports.escaping import plain
 from scorecard.reports.model import CheckReport, Report
 
@@ -16,7 +17,7 @@ def render(report: Report, view: View) -> str:
     suite = Element("testsuite", name="scorecard")
     if report.unheld:
         case = SubElement(suite, "testcase", classname="scorecard", name="base")
-        SubElement(case, "skipped", message=phrases.cautions(report)[0])
+        SubElement(case, "skipped", message=UNHELD)
     for row in (*report.cells, *report.pooled):
         cell, finding = row.cell, row.finding
         if finding.verdict == Verdict.UNGATED:
@@ -28,7 +29,11 @@ def render(report: Report, view: View) -> str:
                 f"{figure.metric} {numbers.movement(figure.movement)}: {phrases.why(figure)}"
                 for figure in phrases.faulty_figures(row)
             ]
-            message = plain("; ".join([phrases.words(finding.verdict), *faults]))
+            message = plain(
+                "; ".join(
+                    filter(None, [phrases.words(finding.verdict), *faults, phrases.owners(row)])
+                )
+            )
             SubElement(case, "failure" if finding.blocks else "skipped", message=message)
     if not report.passed and not report.decision.blocking:
         case = SubElement(suite, "testcase", classname="scorecard", name="gate")

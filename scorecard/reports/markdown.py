@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from scorecard.common.errors import count, shorten
 from scorecard.ledger.history import Standing
-from scorecard.reports import View, escaping, history, noise, numbers, phrases
+from scorecard.reports import View, escaping, history, left_out, noise, numbers, phrases
+from scorecard.reports.cautions import FIXED, cautions
 from scorecard.reports.model import (
     CellReport,
     CheckReport,
@@ -68,7 +69,7 @@ def _of_check(report: CheckReport, view: View, most: int | None) -> list[str]:
     return [
         f"## {'✅' if report.passed else '❌'} {word.capitalize()}{joint}{sentence}",
         f"Baseline: {_quote(phrases.baseline(report.baseline))}",
-        *(_caution(text, report) for text in phrases.cautions(report)),
+        *(text if text in FIXED else f"⚠️ {_quote(text, 1000)}" for text in cautions(report)),
         _standing(report.standing, most),
         _findings(report, attention, most),
         *(f"**{title}**\n\n{_list(lines)}" for title, lines in phrases.losses(report)),
@@ -81,12 +82,8 @@ def _of_check(report: CheckReport, view: View, most: int | None) -> list[str]:
     ]
 
 
-def _quote(text: str) -> str:
-    return escaping.markdown(shorten(text, _LONGEST_TEXT)) if text else ""
-
-
-def _caution(text: str, report: CheckReport) -> str:
-    return _quote(text) if report.overruled else text  # which then holds the names of files
+def _quote(text: str, longest: int = _LONGEST_TEXT) -> str:
+    return escaping.markdown(shorten(text, longest)) if text else ""
 
 
 def _list(lines: Iterable[str]) -> str:
@@ -117,11 +114,12 @@ def _findings(report: CheckReport, attention: list[JudgedCell], most: int | None
             why = [
                 phrases.certainty(figure),
                 _quote(phrases.cause(figure)),
+                left_out.with_errors(figure),
                 noise.could_explain(figure),
             ]
             rows.append(
                 [
-                    _quote(name(row.cell)),
+                    "<br>".join(filter(None, map(_quote, (name(row.cell), phrases.owners(row))))),
                     _quote(figure.metric),
                     f"{MARKS[figure.finding.verdict]} {phrases.status(figure.finding)}",
                     numbers.movement(figure.movement),

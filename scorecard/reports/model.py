@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
+from scorecard.advice.dropped import Dropped
 from scorecard.common.cells import Cell
 from scorecard.common.directions import Better
+from scorecard.config.rules import DatedRule, Rule
 from scorecard.config.settings import Definition
 from scorecard.gate.acceptance import Loss
+from scorecard.gate.cases import Case
 from scorecard.gate.decision import Decision, Judgement
-from scorecard.gate.judging import Case
 from scorecard.gate.verdicts import Finding, Verdict
 from scorecard.ledger.history import Logged, Standing
 from scorecard.pairing.baseline import FromEntry, FromFile
@@ -116,6 +119,12 @@ class JudgedCell(CellReport):
     finding: Finding  # the worst
     added: int
 
+    @property
+    def owners(self) -> list[str]:
+        """Of the figures that block."""
+        blocking = (each.judgement for each in self.figures if each.finding.blocks)
+        return list(dict.fromkeys(name for each in blocking for name in each.owners))
+
 
 class Span(NamedTuple):
     centre: float | None = None
@@ -167,6 +176,11 @@ class CheckReport(ScoreReport):
     identical: bool  # whether the predictions are the very same as the baseline's
     significance: float | None  # that the baseline's reruns turn on
     rules_differ: bool  # from the signed ones
+    measures_alike: bool  # whether they differ in nothing that takes new figures
+    new_rules: Sequence[Rule]  # that are not among the signed ones
+    exceptions: Sequence[DatedRule]  # of the config, the first to end first
+    day: date
+    dropped: Dropped | None
     standing: Standing | None
     unheld: bool  # whether it ran in a CI job for which no base was found
     overruled: (
@@ -198,6 +212,7 @@ class Written(NamedTuple):
 class Rebase(NamedTuple):
     seq: int
     reason: str
+    meta: Mapping[str, str]
     accepted: Sequence[Loss]
     refused: Sequence[Loss]
     still_blocking: Sequence[Cell]  # in a check of this run against the new entry

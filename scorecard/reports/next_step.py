@@ -1,7 +1,6 @@
 """What to do after a report."""
 
 from collections.abc import Sequence
-from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,17 +8,18 @@ from scorecard.common import shell
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count
 from scorecard.common.placeholders import Placeholder
+from scorecard.config.rules import Rule
 from scorecard.config.writing import directions, flow, selector
+from scorecard.gate.acceptance import Loss
 from scorecard.gate.verdicts import Source, Verdict
 from scorecard.items.evidence import Lowered
-from scorecard.pairing.baseline import FromFile
+from scorecard.pairing.baseline import FromEntry, FromFile
 from scorecard.pairing.obstacles import Mismatch
-from scorecard.reports import View, escaping
+from scorecard.reports import View, commands
 from scorecard.reports.model import CheckReport, JudgedFigure, RebaseReport
 from scorecard.reports.noise import is_doubtful
 from scorecard.reports.phrases import needing_attention
-
-_MOST_ACCEPTS = 8
+from scorecard.reports.remedies import Remedy, remedies
 
 
 class Step(NamedTuple):
@@ -31,27 +31,100 @@ def next_step(report: CheckReport, view: View) -> Step:
     if isinstance(report, RebaseReport):
         return _after_rebase(report, view)
     if report.passed:
-        return Step() if isinstance(report.baseline, FromFile) else _after_pass(report, view)
+        return _after_pass(report, view) if isinstance(report.baseline, FromEntry) else Step()
+
+    if not report.overruled and (
+        step := _for_unsigned_rules(report, view) or _by_remedies(report, view)
+    ):
+        return step
+    return _for_a_block(report, view)
+
+
+def _for_unsigned_rules(report: CheckReport, view: View) -> Step | None:
+    """Where the file's own rules would let the run pass."""
+    judgements = report.decision.judgements.values()
+    is_loosened = report.decision.blocking and not any(
+        each.blocks_as_written for each in judgements
+    )
+    if not (is_loosened and report.measures_alike and isinstance(report.baseline, FromEntry)):
+        return None
+    given = [rule.get("reason") for rule in report.new_rules]
+    reason = "; ".join(dict.fromkeys(given)) if given and all(given) else Placeholder.INTENDED  # type: ignore[arg-type]
+    advice = "The config's own rules let this run pass, but they loosen the gate. To sign them:"
+    return Step(advice, commands.sign_rules(view, [], reason))
+
+
+def _by_remedies(report: CheckReport, view: View) -> Step | None:
+    found, others = remedies(report)
+    if not found:
+        return None
+    advice = " ".join(each.advice for each in found)
+    rules = [each.rule for each in found if each.rule]
+    if not isinstance(report.baseline, FromEntry):
+        advice += " Mend the rest." * bool(others) + " Put this under thresholds:" * bool(rules)
+        return Step(advice, [f"# - {flow(rule)}" for rule in rules])
+    if any(each.needs_a_run for each in found):
+        return Step(advice + " `scorecard explain` shows what else broke." * bool(others))
+    if report.standing and report.standing.behind:
+        advice += " Merge the base first."
+
+    def reason(own: list[Remedy], is_whole: bool) -> str:
+        given = [each.reason for each in own if each.reason]
+        return "; ".join(given) if is_whole and len(given) == len(own) else Placeholder.INTENDED
+
+    if rules:  # what else blocks may well pass under them
+        of_rules = [each for each in found if each.rule]
+        rules += [rule | {"pooled": True} for rule in rules if _needs_a_pooled_one(rule, of_rules)]
+        command = commands.sign_rules(view, rules, reason(of_rules, not report.rules_differ))
+        return Step(f"{advice} To add and sign the rule, and then check again:", command)
+    if others:
+        advice += " Other figures block too, and `scorecard explain` shows what broke."
+    why = reason(found, is_whole=not others)
+    advice += (
+        " If all of it is intended, say why:"
+        if why == Placeholder.INTENDED
+        else " To sign it as it is:"
+    )
+    return Step(advice, commands.rebase(report, view, commands.losses_of(report), why))
+
+
+def _needs_a_pooled_one(rule: Rule, found: list[Remedy]) -> bool:
+    """A rule selects cells or pooled figures, and never both."""
+    blocks = (block for each in found if each.rule is rule for block in each.blocks)
+    return "pooled" not in rule and any(block.cell.pooled for block in blocks)
+
+
+def _for_a_block(report: CheckReport, view: View) -> Step:
+    def rebase(accepted: Sequence[Loss], reason: str) -> list[str]:
+        return commands.rebase(report, view, accepted, reason)
 
     blocking = [row for row in needing_attention(report) if row.finding.blocks]
-    losses = [row.cell for row in blocking if any(each.judgement.is_loss for each in row.figures)]
-    unread = [row.cell for row in blocking if row.scores.unread and row.cell not in losses]
+    every_loss = commands.losses_of(report)
+    losses = [loss for loss in every_loss if report.decision.cells[loss.cell].blocks]
+    lost_cells = {loss.cell for loss in losses}
+    unread = [row.cell for row in blocking if row.scores.unread and row.cell not in lost_cells]
     at_fault = [each for row in blocking for each in row.figures if each.finding.blocks]
+    if report.baseline is None:
+        return (
+            _for_unread(unread)
+            if unread
+            else Step("Mend what is listed above, or set limits that fit.")
+        )
     if report.overruled:
         advice = "Mend what is listed above. Or, if the config's change is intended, sign it:"
-        return Step(advice, _rebase(view, losses, Placeholder.INTENDED))
+        return Step(advice, rebase(every_loss, Placeholder.INTENDED))
     if report.decision.compared and not blocking:
         advice = "Choose metrics that fit these columns; `scorecard init` proposes some."
         if isinstance(report.baseline, FromFile):
             return Step(advice)
         return Step(
-            f"{advice} If they do fit, sign a better run:", _rebase(view, [], Placeholder.MOVED)
+            f"{advice} If they do fit, sign a better run:", rebase(every_loss, Placeholder.MOVED)
         )
     undirected = report.reading.undirected
     if at_fault and all(
         f.metric in undirected and f.finding.verdict == Verdict.REGRESSED for f in at_fault
     ):
-        return _for_directions(report, [each.metric for each in at_fault], losses, view)
+        return _for_directions(report, [each.metric for each in at_fault], every_loss, view)
     if _only_doubts(at_fault):
         return _sign_reruns(report, view)
     if isinstance(report.baseline, FromFile):
@@ -61,31 +134,35 @@ def next_step(report: CheckReport, view: View) -> Step:
         advice = (
             "Check the cells' names and limits. To make this run the baseline, give your reason:"
         )
-        return Step(advice, _rebase(view, [], Placeholder.INTENDED))
+        return Step(advice, rebase(every_loss, Placeholder.INTENDED))
     if losses and all(each.finding.reason is Mismatch.EARLIER_METHOD for each in at_fault):
         advice = "Score the baseline anew. With the predictions of the baseline's own model, run:"
-        return Step(advice, _rebase(view, losses, "Score the baseline by the current methods"))
+        return Step(advice, rebase(every_loss, "Score the baseline by the current methods"))
     if losses:
         merge = " merge the base and" if report.standing and report.standing.behind else ""
         advice = f"`scorecard explain` shows what broke. If it is intended,{merge} say why:"
-        return Step(advice, _rebase(view, losses, Placeholder.INTENDED))
+        return Step(advice, rebase(every_loss, Placeholder.INTENDED))
     if unread:
         advice, rule = _for_unread(unread)
-        command = _rebase(view, [], "Gate or ignore the rows that no metric read")
+        command = rebase(every_loss, "Gate or ignore the rows that no metric read")
         return Step(f"{advice.removesuffix(':')}, and sign it:", [*rule, *command])
     if any(
         row.scores.evidence.lowered == Lowered.UNSIGNED or row.finding.source == Source.BASE
         for row in blocking
     ):
         advice = "Give these cells what they lack. Or, if the config's change is intended, sign it:"
-        return Step(advice, _rebase(view, [], Placeholder.INTENDED))
+        return Step(advice, rebase(every_loss, Placeholder.INTENDED))
     return Step("Give these cells what they lack, or change their rules and rebase.")
 
 
 def _only_doubts(at_fault: list[JudgedFigure]) -> bool:
     """Whether all that blocks could be noise, which nobody has measured."""
     return bool(at_fault) and all(
-        is_doubtful(each) and not each.judgement.others and each.change and not each.change.reruns
+        is_doubtful(each)
+        and not each.judgement.others
+        and each.change
+        and not each.change.reruns
+        and not each.change.of_samples
         for each in at_fault
     )
 
@@ -97,21 +174,21 @@ def _sign_reruns(report: CheckReport, view: View) -> Step:
         parts = [shell.join(["scorecard", "check", *view.arguments])]
         parts += [f"--against {run}" for run in runs]
         return Step(f"{advice}, and give each run:", shell.lines(parts, view.width - 2))
-    options = dropwhile(lambda argument: not argument.startswith("--"), view.arguments)
-    command = _rebase(view._replace(arguments=(*runs, *options)), [], "Measure the noise")
+    of_reruns = view._replace(arguments=(*runs, *commands.options_of(view)))
+    command = commands.rebase(report, of_reruns, [], "Measure the noise")
     otherwise = "If that model always answers alike, the loss is real, and --accept CELL signs it"
     return Step(f"{advice} and sign those runs. ({otherwise}.)", command)
 
 
-def _for_directions(report: CheckReport, names: list[str], losses: list[Cell], view: View) -> Step:
+def _for_directions(report: CheckReport, names: list[str], losses: list[Loss], view: View) -> Step:
     advice = (
         f"Say which way is better under scores in {report.reading.config}, as one of these does"
     )
-    shown = list(dict.fromkeys(names))[:_MOST_ACCEPTS]
+    shown = list(dict.fromkeys(names))[: commands.MOST_NAMED]
     lines = [f"# {directions(shown, better)}" for better in ("higher", "lower")]
     if isinstance(report.baseline, FromFile):
         return Step(f"{advice}:", lines)
-    command = _rebase(view, losses, Placeholder.INTENDED)
+    command = commands.rebase(report, view, losses, Placeholder.INTENDED)
     return Step(
         f"{advice}. If the move is a gain, or is intended, then sign it:", [*lines, *command]
     )
@@ -128,15 +205,15 @@ def _for_unread(cells: list[Cell]) -> Step:
 def _after_rebase(report: RebaseReport, view: View) -> Step:
     rebase = report.rebase
     if rebase.refused:
-        cells = list(dict.fromkeys(loss.cell for loss in (*rebase.refused, *rebase.accepted)))
+        losses = [*rebase.refused, *rebase.accepted]
         advice = "Mend what is listed above. If all of it is intended, accept it:"
-        return Step(advice, _rebase(view, cells, rebase.reason))
+        return Step(advice, commands.rebase(report, view, losses, rebase.reason))
     if not report.written:
         return Step("Run it again without --dry-run to sign it.")
     advice = "Commit the ledger with the config."
     if rebase.still_blocking:
         advice += f" `check` will still block on {count(len(rebase.still_blocking), 'cell')}."
-    commands = [shell.join(["git", "add", report.written.ledger])]
+    lines = [shell.join(["git", "add", report.written.ledger])]
     if left := report.written.public_item_files:
         items = Path(report.written.ledger, "items").as_posix()
         advice += (
@@ -145,29 +222,21 @@ def _after_rebase(report: RebaseReport, view: View) -> Step:
             "git's history and in every clone until that is rewritten, as `git filter-repo "
             "--invert-paths --path` does."
         )
-        commands.append(shell.join(["git", "rm", "-r", "--force", "--quiet", items]))
-    return Step(advice, commands)
+        lines.append(shell.join(["git", "rm", "-r", "--force", "--quiet", items]))
+    return Step(advice, lines)
 
 
 def _after_pass(report: CheckReport, view: View) -> Step:
     new = sum(any(f.finding.verdict == Verdict.NEW for f in row.figures) for row in report.cells)
     improved = len(report.decision.improved)
-    if report.decision.partial or not (new or improved):
+    shifted = commands.losses_of(report)
+    if report.decision.partial or not (new or improved or shifted):
         return Step()
+    if shifted:
+        advice = "A rebase needs the change of the test set accepted. If the model did not cause it, say why:"
+        return Step(advice, commands.rebase(report, view, shifted, Placeholder.INTENDED))
     if new:
         advice = f"{count(new, 'cell')} not in the baseline, wholly or in part. To gate all:"
-        return Step(advice, _rebase(view, [], "new cells"))
+        return Step(advice, commands.rebase(report, view, [], "new cells"))
     advice = f"{count(improved, 'cell')} clearly improved. To keep the gain, give your reason:"
-    return Step(advice, _rebase(view, [], Placeholder.IMPROVED))
-
-
-def _rebase(view: View, losses: list[Cell], reason: str) -> list[str]:
-    names = ["*"] if len(losses) > _MOST_ACCEPTS else [cell.name for cell in losses]
-    parts = [shell.join(["scorecard", "rebase", *view.arguments])]
-    parts += [_option("--accept", name) for name in names]
-    parts.append(_option("--reason", reason))
-    return shell.lines(parts, view.width - 2)
-
-
-def _option(name: str, value: str) -> str:
-    return f"{name}{'=' if value.startswith('-') else ' '}{escaping.argument(value)}"
+    return Step(advice, commands.rebase(report, view, [], Placeholder.IMPROVED))

@@ -16,7 +16,7 @@ def threshold(figure: JudgedFigure) -> str:
 def measured(figure: JudgedFigure) -> str:
     """The cell's own threshold, where the baseline's reruns have measured one."""
     change = figure.change
-    if change and change.reruns and change.reruns.spread.steady:
+    if change and change.reruns and change.reruns.spread.steady and not change.of_samples:
         return "reruns never differed"
     return (
         "" if figure.noise is None else f"reruns differ by up to {float(f'{figure.noise:.2g}'):g}"
@@ -36,11 +36,17 @@ def could_explain(figure: JudgedFigure) -> str:
     judgement, change = figure.judgement, figure.change
     if judgement.verdict not in _OF_A_DROP or change is None:
         return ""
+    if isinstance(judgement.finding.reason, PastLimit) and judgement.finding.reason.on_shared_items:
+        return ""
     if isinstance(judgement.finding.reason, Collapsed):
         return "A drop this large blocks even where the test cannot show that it is real."
     chance, reach = judgement.p_adjusted, _reach(figure)
     if change.delta * judgement.case.worse <= 0:
         return reach
+    if change.of_samples and chance is not None:
+        if chance <= (judgement.limits.significance or USUAL_RATE):
+            return "Another sample of the same population seldom falls like this."
+        return f"Drawing another sample could explain it. {reach}".strip()
     if change.reruns and change.reruns.spread.steady and not judgement.limits.guarded:
         return "The baseline's reruns never differed here, so they excuse nothing."
     if chance is None:

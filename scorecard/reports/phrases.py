@@ -1,11 +1,11 @@
 """The words that all reports of a grid share. They are not yet escaped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
 from scorecard.common.cells import DEFAULT, Cell
 from scorecard.common.directions import gain
-from scorecard.common.errors import count, shorten
+from scorecard.common.errors import count, listing, shorten
 from scorecard.gate.verdicts import Finding, PastLimit, Source, Verdict
 from scorecard.ledger.history import AcceptedLoss
 from scorecard.pairing.baseline import FromEntry, FromFile
@@ -76,14 +76,19 @@ def certainty(figure: JudgedFigure) -> str:
 
 def why(figure: JudgedFigure) -> str:
     """Every reason for a figure's verdict."""
-    return "; also, ".join(map(reasons.of_finding, (figure.finding, *figure.judgement.others)))
+    text = "; also, ".join(map(reasons.of_finding, (figure.finding, *figure.judgement.others)))
+    if anchor := figure.judgement.anchor:
+        return f"{text}; this is against entry {anchor}, as the baseline was signed during an exception"
+    return text
 
 
 def cause(figure: JudgedFigure) -> str:
     """As `why`, beside figures that show a drop past its limit already: there, the rule behind it."""
     finding = figure.finding
     is_own = finding.source == Source.FILE
-    if not isinstance(finding.reason, PastLimit) or not is_own or finding.reason.either_way:
+    if not isinstance(finding.reason, PastLimit) or not is_own or figure.judgement.anchor:
+        return why(figure)
+    if finding.reason.either_way or finding.reason.on_shared_items:
         return why(figure)
     places = [place.replace(", line ", ":") for place in finding.reason.places]
     rule = f"limit from {' and '.join(places)}" if places else "0 is the default limit"
@@ -130,7 +135,8 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
             f"because no score could have got worse: the baseline is at its worst{scope}",
         )
     if not report.passed:
-        return "BLOCKED", f"because no cell could be compared with the baseline{scope}"
+        held = "compared with the baseline" if report.baseline else "held to a floor or ceiling"
+        return "BLOCKED", f"because no cell could be {held}{scope}"
     passes = report.counts.get(Verdict.PASS, 0)
     rest = "; the others do not block" if passes < len(report.cells) else ""
     return "PASSED", f"{passes:,} of {cells} inside every limit{rest}{scope}"
@@ -141,27 +147,6 @@ def _held(report: RebaseReport) -> str:
     return count(sum(bool(row.scores.figures) for row in report.cells), "cell")
 
 
-def cautions(report: CheckReport) -> list[str]:
-    """What a reader must know before the findings."""
-    found = []
-    if report.unheld:
-        found.append(
-            "The ledger was not held to a base, because this job names none. A branch could have "
-            "cut it off or rebuilt it. Pass --base with the branch that this one merges into."
-        )
-    if report.overruled:
-        found.append(
-            f"The run passes as {report.overruled} measures it, but no rebase has signed that. "
-            f"This report measures it as {report.reading.config} does."
-        )
-    if report.identical and not isinstance(report, RebaseReport):
-        found.append(
-            "The predictions are identical to the baseline's. If the model has changed, check that "
-            "the evaluation ran."
-        )
-    return found
-
-
 def baseline(origin: FromEntry | FromFile | None) -> str:
     if origin is None:
         return "none yet"
@@ -169,7 +154,17 @@ def baseline(origin: FromEntry | FromFile | None) -> str:
         return origin.file
     days = (datetime.now(UTC) - datetime.fromisoformat(origin.time)).days
     age = f"{count(days, 'day')} old" if days > 0 else "under a day old"
-    return f"entry {origin.seq}, {age}, by {origin.signer}: {shorten(origin.reason, 100)}"
+    text = f"entry {origin.seq}, {age}, by {origin.signer}: {shorten(origin.reason, 100)}"
+    return f"{text} ({meta(origin.meta, 4)})" if origin.meta else text
+
+
+def meta(recorded: Mapping[str, str], most: int | None = None) -> str:
+    pairs = [f"{key}={value}" for key, value in recorded.items()]
+    return ", ".join(pairs) if most is None else listing(pairs, most)
+
+
+def owners(row: JudgedCell) -> str:
+    return f"owner: {listing(row.owners)}" if row.owners else ""
 
 
 def loss(accepted: AcceptedLoss) -> str:

@@ -1,5 +1,6 @@
 """Reasons in words. They are not yet escaped."""
 
+from collections.abc import Iterable
 from typing import Any, assert_never
 
 from scorecard.common.errors import count, listing
@@ -11,7 +12,7 @@ from scorecard.ledger.history import AcceptedLoss
 from scorecard.pairing import obstacles
 from scorecard.pairing.obstacles import Mismatch, Subject
 from scorecard.pairing.partners import Cause
-from scorecard.reports.model import movement_of
+from scorecard.reports.model import Movement, movement_of
 from scorecard.scoring import shortfalls
 from scorecard.stats.estimates import Estimate, NoInterval
 
@@ -19,6 +20,7 @@ _FIXED: dict[Plain | Mismatch, str] = {
     Plain.WITHIN_LIMITS: "",
     Plain.NO_RULE: "",
     Plain.NOT_IN_BASELINE: "not in the baseline",
+    Plain.NO_BOUND: "no floor or ceiling applies, and there is no baseline",
     Plain.UNEVEN_REPEATS: "some items have fewer repeats than others, so its bound may not hold",
     Plain.NOT_IN_ANCHOR: "the figure cannot be found",
     Plain.UNDEFINED_ON_SHARED_ITEMS: "it is undefined on the items that both runs share",
@@ -33,6 +35,7 @@ _FIXED: dict[Plain | Mismatch, str] = {
 _SUBJECTS = {
     Subject.DEFINITION: "its definition",
     Subject.PROTOCOL: "the protocol",
+    Subject.OWN_PROTOCOL: "the protocol",
     Subject.COLUMNS: "a role's column",
 }
 _SOURCES = {Source.FILE: "", Source.SIGNED: " (signed rule)", Source.BASE: " (the base's rule)"}
@@ -55,6 +58,8 @@ def of_finding(finding: Finding) -> str:
 def of_loss(loss: Loss) -> AcceptedLoss:
     """As an entry stores it."""
     reason, moved = of_finding(loss.finding), movement_of(loss.case)
+    if isinstance(shifted := loss.finding.reason, verdicts.Shifted):
+        moved = Movement(shifted.old, shifted.new, None)
     if loss.anchor and loss.finding.verdict == verdicts.Verdict.REGRESSED:
         reason += f", in small steps since entry {loss.anchor}"
     elif loss.anchor:
@@ -69,7 +74,12 @@ def of_loss(loss: Loss) -> AcceptedLoss:
         reason=reason,
         anchor=loss.anchor,
         ends_checks=loss.ends_checks,
+        of_items=loss.finding.is_curation,
     )
+
+
+def of_differences(differences: Iterable[obstacles.Difference]) -> list[str]:
+    return [f"{path} {_setting(old)} → {_setting(new)}" for path, old, new in differences]
 
 
 def of_level(evidence: Evidence) -> str | None:
@@ -123,8 +133,7 @@ def _of_reason(reason: Reason) -> str:
         case shortfalls.TooFewItems(_, scored, fewest):
             return f"{scored:,} scored, but min_items is {fewest:,}"
         case obstacles.Changed(subject, differences):
-            shown = [f"{path} {_setting(old)} → {_setting(new)}" for path, old, new in differences]
-            return f"{_SUBJECTS[subject]} changed: {listing(shown, 3)}"
+            return f"{_SUBJECTS[subject]} changed: {listing(of_differences(differences), 3)}"
         case obstacles.LevelFell(old_level, evidence):
             why = f": {of_level(evidence)}" if evidence.lowered else ""
             return f"the evidence level fell from {old_level} to {evidence.level}{why}"
@@ -153,11 +162,21 @@ def _of_reason(reason: Reason) -> str:
         case verdicts.ItemsMissing(missing, total):
             causes = ", ".join(f"{items:,} {_CAUSES[cause]}" for cause, items in missing.items())
             return f"of the baseline's {total:,} scored items: {causes}"
+        case verdicts.TooManyErrors():
+            return _of_errors(reason)
+        case verdicts.Shrank(old_size, new_size):
+            return f"the sample shrank from {old_size:,} scored items to {new_size:,}"
+        case verdicts.Shifted(old, new, limit):
+            moved = "moved by {}, past its limit of {}".format(*_distinctly(abs(new - old), limit))
+            return f"the test set changed, and on all its items the figure {moved}"
         case verdicts.PastBound(value, bound, on_shared_items):
             side = "below its min_value" if value < bound else "above its max_value"
             where = " on the baseline's items" if on_shared_items else ""
             found, allowed = _distinctly(value, bound)
             return f"{found}{where} is {side} of {allowed}"
+        case verdicts.PastLimit(drop, limit, on_shared_items=True):
+            found, allowed = _distinctly(drop, limit)
+            return f"clearly worse on the items in both samples: by {found}, past its limit of {allowed}"
         case verdicts.PastLimit(drop, limit, either_way=True):
             moved = "moved by {}, past its limit of {}".format(*_distinctly(drop, limit))
             return f"{moved}; neither way is known to be better"
@@ -181,6 +200,15 @@ def _of_reason(reason: Reason) -> str:
             )
         case _:
             assert_never(reason)
+
+
+def _of_errors(found: verdicts.TooManyErrors) -> str:
+    items = count(found.of, "item")
+    if found.on_hard_items:
+        items = f"the {items} that the baseline did worst on"
+    where = "over all cells, " if found.in_all_cells else ""
+    allowed = f"at most {found.allowed:,} may" if found.allowed else "none may"
+    return f"{where}errors in {round(found.errors, 1):,.12g} of {items}; {allowed} fail"
 
 
 def _of_guard(guard: verdicts.UnmetGuard) -> str:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count, listing, shorten
 from scorecard.config.writing import directions
+from scorecard.gate.coverage import not_errors
 from scorecard.gate.verdicts import Verdict
 from scorecard.metrics.registry import KINDS
 from scorecard.pairing.baseline import FromEntry
 from scorecard.pairing.comparing import Unpaired
-from scorecard.reports import numbers, phrases, reasons
+from scorecard.reports import cautions, left_out, numbers, phrases, reasons
 from scorecard.reports.model import CheckReport, JudgedFigure, Movement, ScoreReport
 
 _MOST_OF_A_KIND = 5
@@ -75,6 +76,10 @@ def on_the_run(report: ScoreReport) -> list[str]:
             notes.append(f"{_UNPAIRED[report.unpaired]}, so totals are compared, unpaired.")
         if report.significance:
             notes.append(_on_reruns(report))
+        for each in [e for e in report.exceptions if (e.until - report.day).days > cautions.SOON][
+            :_MOST_OF_A_KIND
+        ]:
+            notes.append(f"An exception holds until {each.until}: {cautions.exception(each)}.")
         if report.rules_differ and isinstance(report.baseline, FromEntry):
             notes.append(
                 f"{reading.config} differs from the rules signed in entry {report.baseline.seq}. "
@@ -88,6 +93,11 @@ def _on_reruns(report: CheckReport) -> str:
     noisy = [each.change.reruns for each in figures if each.change and each.judgement.case.is_noisy]
     if not noisy:
         return "The baseline's reruns show no noise, so any drop past a limit blocks."
+    if not any(noisy):
+        return (
+            "Earlier reruns differed, so a drop must pass both its limit and a test of its items "
+            f"(significance {report.significance:g}). Sign reruns again to measure the noise."
+        )
     moves = any(runs and runs.spread.moves and runs.spread.paired for runs in noisy)
     return (
         f"The baseline knows its noise from reruns{', in which whole cells move' if moves else ''}. Unless a "
@@ -102,13 +112,22 @@ def _items(amounts: Sequence[tuple[Cell, int]], name: Namer, what: str) -> Itera
 
 
 def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
+    sampled = {
+        row.cell for row in report.cells if any(f.judgement.case.is_sampled for f in row.figures)
+    }
+    if sampled:
+        yield (
+            f"In {count(len(sampled), 'cell')} the runs are compared as two samples, on all their items. "
+            "Unless a rule says otherwise, a drop must pass both its limit and the noise of sampling."
+        )
     if report.baseline:
-        added = [(row.cell, row.added) for row in report.cells]
+        added = [(row.cell, row.added) for row in report.cells if row.cell not in sampled]
         yield from _items(
             added, name, "not in the baseline; changes are measured on the shared items"
         )
     missing = [(row.cell, max(figure.missing for figure in row.figures)) for row in report.cells]
     yield from _items(missing, name, "of the baseline could not be compared")
+    yield from left_out.dropped(report)
     unpaired = [
         (row.cell, max(map(_newly_scored, row.figures)) - row.added) for row in report.cells
     ]
@@ -141,11 +160,12 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
         )
 
     allowed = [
-        (figure.missing / comparison.before.estimate.scored, row.cell, figure)
+        (items / comparison.before.estimate.scored, row.cell, figure)
         for row in report.cells
         for figure in row.figures
         if figure.missing and figure.change and not figure.finding.blocks
         if (comparison := figure.judgement.case.comparison)
+        if (items := sum(not_errors(comparison, figure.judgement.limits).values()))
     ]
     if allowed:
         share, cell, figure = max(allowed, key=lambda each: each[0])
@@ -168,7 +188,8 @@ def _blanks(report: ScoreReport, name: Namer) -> Iterator[str]:
         (row.cell, max(each.figure.unscored for each in row.figures)) for row in report.cells
     ]
     blank = [(row.cell, max(each.figure.blank for each in row.figures)) for row in report.cells]
-    yield from _items(unscored, name, "unscored: a label or a number is blank")
+    yield from _items(unscored, name, "unscored, for an error or a blank label or number")
+    yield from left_out.errors(report)
     yield from _items(blank, name, "with a blank prediction, which counts as wrong")
     unknown = [(row.cell, max(each.figure.unknown for each in row.figures)) for row in report.cells]
     advice = "If that class is real, list it under the metric's classes"

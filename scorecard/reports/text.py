@@ -2,7 +2,8 @@
 
 from scorecard.common.errors import count
 from scorecard.gate.verdicts import Verdict
-from scorecard.reports import View, history, noise, numbers, phrases, reasons, text_grid
+from scorecard.reports import View, history, left_out, noise, numbers, phrases, reasons, text_grid
+from scorecard.reports.cautions import cautions
 from scorecard.reports.model import (
     CheckReport,
     JudgedFigure,
@@ -38,7 +39,7 @@ def _check(page: Page, report: CheckReport) -> None:
     page.say(" ".join(phrases.headline(report)), "green" if report.passed else "red")
     if report.baseline:
         page.say(f"Baseline: {phrases.baseline(report.baseline)}", "dim")
-    for caution in phrases.cautions(report):
+    for caution in cautions(report):
         page.say(caution, "yellow", hang=0)
     history.write_standing(page, report.standing)
     _findings(page, report)
@@ -71,15 +72,18 @@ def _notes(page: Page, notes: list[str]) -> None:
 
 def _findings(page: Page, report: CheckReport) -> None:
     rows, name = phrases.needing_attention(report), phrases.namer(report)
-    accepted = (
-        {loss.cell for loss in report.rebase.accepted} if isinstance(report, RebaseReport) else ()
-    )
+    accepted = set()
+    if isinstance(report, RebaseReport):
+        accepted = {loss.cell for loss in report.rebase.accepted}
+        accepted -= {loss.cell for loss in report.rebase.refused}
     shown = rows if page.view.everything else rows[:_MOST_FINDINGS]
     page.gap()
     for row in shown:
         title = f"{MARKS[row.finding.verdict]} {fit(name(row.cell), 150)}: {phrases.status(row.finding)}"
+        title += ", accepted" * (row.cell in accepted)
         page.say(
-            f"{title}, accepted" if row.cell in accepted else title, text_grid.style(row.finding)
+            f"{title} ({phrases.owners(row)})" if row.owners else title,
+            text_grid.style(row.finding),
         )
         said = set()
         for figure in phrases.faulty_figures(row):
@@ -101,6 +105,7 @@ def _finding(page: Page, figure: JudgedFigure) -> None:
     if figure.finding.verdict not in (Verdict.NO_EVIDENCE, Verdict.INCOMPARABLE):
         details.insert(0, phrases.certainty(figure))
     page.say("; ".join(filter(None, details)), "dim", indent=4, hang=0)
+    page.say(left_out.with_errors(figure), "dim", indent=4, hang=0)
     page.say(figure.estimate.caption or "", "dim", indent=4, hang=0)
 
 

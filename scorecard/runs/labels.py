@@ -39,6 +39,14 @@ def with_labels(predictions: Table, config: Config) -> Table:
     )
 
 
+def own_predictions(table: Table) -> Table:
+    """Before any labels were joined to them, so with the rows that no label is for."""
+    parts = [
+        each.predictions.sources if isinstance(each, _Joined) else [each] for each in table.sources
+    ]
+    return Table(table.name, [source for part in parts for source in part])
+
+
 class _Side:
     """Some columns of a table, whole and as text."""
 

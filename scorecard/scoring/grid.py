@@ -1,7 +1,7 @@
 """The grid: every cell and pooled figure, with its evidence level and its metrics."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scorecard.common.cells import NO_LEVEL, Cell, matches
 from scorecard.common.directions import Better
@@ -10,6 +10,7 @@ from scorecard.config.rules import Rules
 from scorecard.config.settings import Config, Definition
 from scorecard.items.evidence import Evidence
 from scorecard.items.plan import Setup
+from scorecard.scoring.errors import Failed
 from scorecard.stats.estimates import Estimate
 from scorecard.stats.noise import Noise
 
@@ -23,6 +24,7 @@ class Figure(NamedTuple):
     definition: str | None = None  # a key of `Grid.definitions`
     population: str | None = None  # a digest of the scored items' ids and labels
     unscored: int = 0
+    failed: Failed | None = None  # the unscored rows that are errors, if there are any
     blank: int = 0
     unknown: int = 0  # predictions that name no class
     rescored: int = 0  # rows that ledger format 1 scored otherwise
@@ -30,8 +32,14 @@ class Figure(NamedTuple):
     contradicted: int | None = None
     hollow: int = 0  # those of them that are called correct, and hold no answer
     values: Mapping[str, int] = {}  # rows by each value that its metric took on trust
+    protocol: Mapping[str, Any] = {}  # beyond that of the whole run
+    varies: bool = False  # whether earlier reruns differed, although their noise no longer fits
     has_evidence: bool = False  # under the rules that it was scored with
     anchors: tuple[int, ...] = ()  # in a ledger: the entries that a rebase also measures against
+    curated: int = 0  # the last entry that accepted a change of its items
+
+    def with_noise(self, noise: Noise | None) -> "Figure":
+        return self._replace(estimate=self.estimate._replace(noise=noise))
 
 
 class Scores(NamedTuple):
@@ -65,22 +73,20 @@ class Grid(NamedTuple):
         """None for a figure that nothing was measured for."""
         return None if figure.definition is None else self.definitions[figure.definition]["better"]
 
-    def anchored(self, anchors: Mapping[FigureKey, tuple[int, ...]]) -> "Grid":
-        cells = {}
-        for cell, scores in self.cells.items():
-            figures = {n: f._replace(anchors=anchors[cell, n]) for n, f in scores.figures.items()}
-            cells[cell] = scores._replace(figures=figures)
+    def protocol(self, figure: Figure) -> dict[str, Any]:
+        """All that the config and its columns say of how the figure was measured."""
+        return {**self.setup.protocol, **figure.protocol}
+
+    def with_figures(self, figures: Mapping[FigureKey, Figure]) -> "Grid":
+        cells = dict(self.cells)
+        for (cell, name), figure in figures.items():
+            cells[cell] = cells[cell]._replace(figures={**cells[cell].figures, name: figure})
         return self._replace(cells=cells)
 
     def with_noises(self, noises: Mapping[FigureKey, Noise | None]) -> "Grid":
-        cells = dict(self.cells)
-        for (cell, name), noise in noises.items():
-            figures = dict(cells[cell].figures)
-            figures[name] = figures[name]._replace(
-                estimate=figures[name].estimate._replace(noise=noise)
-            )
-            cells[cell] = cells[cell]._replace(figures=figures)
-        return self._replace(cells=cells)
+        return self.with_figures(
+            {key: figure.with_noise(noises[key]) for key, figure in self.figures() if key in noises}
+        )
 
 
 _EMPTY = Scores()

@@ -9,16 +9,20 @@ _FEWEST_LATER_RUNS = 3
 
 
 def from_earlier(grid: Grid, lender: Grid) -> Grid:
+    """Where the size of the noise no longer fits a figure, it is still known to have some."""
     if lender.significance is None:
         return grid
-    own = dict(grid.figures())
-    borrowed = {
-        key: noise._replace(borrowed=True)
-        for key, theirs in lender.figures()
-        if key in own and (noise := _fitting(own[key], theirs))
-        if lender.setup.protocol == grid.setup.protocol
-    }
-    return grid.with_noises(borrowed)._replace(significance=lender.significance)
+    own, lent = dict(grid.figures()), {}
+    for key, theirs in lender.figures():
+        if key not in own or own[key].definition != theirs.definition:
+            continue
+        figure, noise = own[key], theirs.estimate.noise
+        is_alike = lender.protocol(theirs) == grid.protocol(figure)
+        if noise and is_alike and _fits(figure, noise):
+            lent[key] = figure.with_noise(noise._replace(borrowed=True))
+        elif figure.estimate.noise is None and (theirs.varies or (noise and noise.varies)):
+            lent[key] = figure._replace(varies=True)
+    return grid.with_figures(lent)._replace(significance=lender.significance)
 
 
 def from_later(grid: Grid, lender: Grid) -> Grid:
@@ -35,12 +39,6 @@ def from_later(grid: Grid, lender: Grid) -> Grid:
     return from_earlier(grid, lender.with_noises(unfit))
 
 
-def _fitting(own: Figure, theirs: Figure) -> Noise | None:
-    noise = theirs.estimate.noise
-    if (
-        noise is None
-        or own.definition != theirs.definition
-        or not noise.outranks(own.estimate.noise)
-    ):
-        return None
-    return noise if 1 / _MOST_GROWTH <= own.estimate.scored / noise.items <= _MOST_GROWTH else None
+def _fits(figure: Figure, noise: Noise) -> bool:
+    growth = figure.estimate.scored / noise.items
+    return noise.outranks(figure.estimate.noise) and 1 / _MOST_GROWTH <= growth <= _MOST_GROWTH

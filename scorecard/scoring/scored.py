@@ -14,6 +14,7 @@ from scorecard.items.plan import Metric
 from scorecard.items.remarks import Noticed
 from scorecard.items.vocabulary import commonest
 from scorecard.runs.run import Run
+from scorecard.scoring import errors, protocols
 from scorecard.scoring.grid import Figure, Grid, Scores
 from scorecard.scoring.shortfalls import under_rules
 from scorecard.stats.estimates import Estimate, estimate
@@ -48,7 +49,7 @@ def score_run(run: Run, seed: int) -> Scored:
     )
     samples = dict(zip(metrics, tallied, strict=True))
     grid = Grid(
-        cells=under_rules(_scores(run, groupings, samples), plan.config),
+        cells=under_rules(_scores(run, metrics, groupings, samples), plan.config),
         definitions={key: metric.definition for key, metric in metrics.items()},
         setup=plan.setup,
         digest=digests.of_json([remarks.content, remarks.rows, plan.config.digest, seed]),
@@ -59,16 +60,31 @@ def score_run(run: Run, seed: int) -> Scored:
     return Scored(run, metrics, groupings, samples, grid)
 
 
-def _scores(run: Run, groupings: Groupings, samples: dict[str, Samples]) -> dict[Cell, Scores]:
-    populations, values = _populations(run), _values(run)
-    estimates = {
-        key: [estimate(each, run.plan.has_ids) for each in both] for key, both in samples.items()
-    }
+class _Findings(NamedTuple):
+    """What the figures are made of. The first four go by metric key and cell, or pooled figure."""
+
+    estimates: dict[tuple[str, Cell], Estimate]
+    populations: Counter[tuple[str, Cell]]
+    values: dict[tuple[str, Cell], dict[str, int]]
+    failed: dict[tuple[str, Cell], errors.Failed]
+    settings: protocols.Seen
+
+
+def _scores(
+    run: Run, metrics: dict[str, Metric], groupings: Groupings, samples: dict[str, Samples]
+) -> dict[Cell, Scores]:
+    found = _Findings({}, _populations(run), _values(run), {}, protocols.seen_in(run.remarks))
+    for key, both in samples.items():
+        for each in both:
+            estimates = estimate(each, run.plan.has_ids)
+            found.estimates.update(
+                {(key, cell): estimates[at] for cell, at in each.grouping.index.items()}
+            )
+            failed = errors.failed(each, metrics[key], run.remarks)
+            found.failed.update({(key, cell): own for cell, own in failed.items()})
     cells: dict[Cell, Scores] = {}
     for cell, number in groupings.by_cell.index.items():
-        figures = _figures(
-            run, cell, {k: e[0][number] for k, e in estimates.items()}, populations, values
-        )
+        figures = _figures(run, cell, found)
         size = int(groupings.by_cell.sizes[number])
         unread = run.remarks.rows_in(cell, Noticed.UNREAD)
         if figures and not any(figure.estimate.scored for figure in figures.values()):
@@ -81,32 +97,24 @@ def _scores(run: Run, groupings: Groupings, samples: dict[str, Samples]) -> dict
         levels.setdefault(cell.pooled_figure, []).append(scores.evidence.level)
         unjudged[cell.pooled_figure] += 0 if scores.figures else scores.unread
     for pool, number in groupings.pooled.index.items():
-        figures = _figures(
-            run, pool, {k: e[1][number] for k, e in estimates.items()}, populations, values
-        )
+        figures = _figures(run, pool, found)
         size = int(groupings.pooled.sizes[number])
         evidence = Evidence(min(levels[pool], key=level_rank))
         cells[pool] = Scores(evidence, _items(size, figures), figures, unjudged[pool])
     return cells
 
 
-def _figures(
-    run: Run,
-    cell: Cell,
-    estimates: dict[str, Estimate],
-    populations: Counter[tuple[str, Cell]],
-    values: dict[tuple[str, Cell], dict[str, int]],
-) -> dict[str, Figure]:
-    """`estimates` are the cell's, by metric key."""
+def _figures(run: Run, cell: Cell, found: _Findings) -> dict[str, Figure]:
     remarks, figures, never_logged = run.remarks, {}, set()
     for name, metric in run.plan.metrics_in(cell).items():
         key = metric.key
-        who = np.uint64(populations[key, cell] % 2**64)
+        who = np.uint64(found.populations[key, cell] % 2**64)
         figures[name] = Figure(
-            estimate=estimates[key],
+            estimate=found.estimates[key, cell],
             definition=key,
             population=digests.sha256(who.tobytes())[:16],
             unscored=remarks.rows_in(cell, Noticed.UNSCORED, key),
+            failed=found.failed.get((key, cell)),
             blank=remarks.rows_in(cell, Noticed.BLANK, key),
             unknown=remarks.rows_in(cell, Noticed.UNKNOWN, key),
             rescored=remarks.rows_in(cell, Noticed.RESCORED, key),
@@ -114,9 +122,10 @@ def _figures(
             if run.plan.can_verify_correct(metric)
             else None,
             hollow=remarks.rows_in(cell, Noticed.HOLLOW, key),
-            values=commonest(values.get((key, cell), {})),
+            values=commonest(found.values.get((key, cell), {})),
+            protocol=protocols.of_figure(run, found.settings, cell, metric),
         )
-        has_rows = estimates[key].scored or figures[name].unscored
+        has_rows = figures[name].estimate.scored or figures[name].unscored
         if remarks.rows_in(cell, Noticed.NOT_LOGGED, key) and not has_rows:
             never_logged.add(name)
     # A task has only its own scores. But one with none keeps the empty figures, to be judged.

@@ -48,6 +48,7 @@ class Change(NamedTuple):
     mirror: Test | None = None
     deals: int = 2  # the arrangements of a unit that the test draws from
     reruns: Reruns | None = None  # if the baseline's noise is known
+    of_samples: bool = False  # whether it is between two samples, and so on all their items
 
 
 class _Flips(NamedTuple):

@@ -34,6 +34,12 @@ def t_point(degrees: Floats) -> Floats:
     return np.where(degrees < 5, _FEW_DEGREES.take(degrees.astype(np.intp), mode="clip"), series)
 
 
+def t_as_normal(t: float, degrees: float) -> float:
+    """The normal score with the same tail, by Wallace's approximation."""
+    size = math.sqrt(degrees * math.log1p(t * t / degrees)) * (8 * degrees + 1) / (8 * degrees + 3)
+    return math.copysign(size, t)
+
+
 def mcnemar(lost: int, gained: int) -> float:
     """The exact chance of losing at least `lost` of the changed items on a fair coin."""
     if lost == 0:

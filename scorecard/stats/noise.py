@@ -31,6 +31,10 @@ class Noise(NamedTuple):
     of_runs: bool = True  # false if the values are of repeats within one run
     borrowed: bool = False  # whether the runs are of another version of the model
 
+    @property
+    def varies(self) -> bool:
+        return self.flaky > 0 if self.of_items is not None else len(set(self.values)) > 1
+
     def outranks(self, other: "Noise | None") -> bool:
         """Repeats within one run do not show what differs between runs."""
         return other is None or (self.of_runs and not other.of_runs)

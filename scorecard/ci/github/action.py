@@ -124,6 +124,7 @@ def _annotate(report: CheckReport, level: str, config: str) -> None:
             f"{each.metric} {numbers.movement(each.movement)}: {phrases.why(each)}"
             for each in faults
         ]
+        lines += filter(None, [phrases.owners(row)])
         places = " ".join(setting.place for setting in faults[0].judgement.limits.settings)
         is_own = row.finding.source == Source.FILE and not report.overruled
         line = re.findall(r", line (\d+)", places)[-1:] if is_own else []

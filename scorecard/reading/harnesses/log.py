@@ -122,6 +122,18 @@ class Log(Source):
         for column, value in ({"domain": task, "task": task} | variant).items():
             self.fill(column, value)
 
+    def unaffected_by(self, task: str, setting: str) -> dict[str, Score]:
+        """The scores that a setting of the protocol has no part in: costs, and another scorer's."""
+        # A protocol is a task's, in which a scorer's options start with its name, or one score's.
+        scorer = setting.partition(".")[0] if "." in setting else None
+        scorer = task if self.task is None and task in self.scores else scorer
+        return {
+            name: score
+            for name, score in self.scores.items()
+            if (score.optional and name in COSTS)
+            or (scorer and scorer not in name and name != "accuracy")
+        }
+
     def put_score(self, name: str, values: Sequence[Any], applies: list[bool] | None = None) -> str:
         """Returns the column, which has that name unless the name is taken."""
         column, taken = name, _RESERVED.union(map(column_key, self._added))

@@ -13,11 +13,13 @@ from scorecard.common.errors import count
 from scorecard.gate.verdicts import Verdict
 from scorecard.ledger.history import Trend
 from scorecard.pairing.baseline import FromEntry, FromFile
-from scorecard.reports import View, history, noise, numbers, phrases, reasons
+from scorecard.reports import View, history, left_out, noise, numbers, phrases, reasons
+from scorecard.reports.cautions import cautions
 from scorecard.reports.escaping import plain
 from scorecard.reports.model import (
     CheckReport,
     FigureReport,
+    JudgedCell,
     JudgedFigure,
     Report,
     RulesReport,
@@ -101,6 +103,7 @@ def _data(report: ScoreReport, view: View) -> Data:
             "level": row.scores.evidence.level,
             "why": reasons.of_level(row.scores.evidence),
             "items": row.scores.items,
+            "owners": phrases.owners(row) if isinstance(row, JudgedCell) else "",
             "flagged": row.cell in rank,
             "figures": [
                 _figure(each, past.get((row.cell.name, each.metric))) for each in row.figures
@@ -119,7 +122,7 @@ def _opening(report: CheckReport) -> list[str]:
         lines += [line for entry in report.standing.new_entries for line in history.lines(entry)]
     for title, losses in phrases.losses(report):
         lines += [f"{title}:", *losses]
-    return list(filter(None, [*lines, *phrases.cautions(report)]))
+    return list(filter(None, [*lines, *cautions(report)]))
 
 
 def _figure(figure: FigureReport, past: list[float | None] | None) -> Data:
@@ -131,6 +134,7 @@ def _figure(figure: FigureReport, past: list[float | None] | None) -> Data:
         "value": _short(figure.evidenced_value),
         "shown": phrases.value(figure),
         "interval": "" if figure.evidenced_value is None else phrases.interval(figure),
+        "errors": left_out.with_errors(figure),
         "note": figure.estimate.caption or reasons.of_estimate(figure.estimate),
         "past": past and list(map(_short, past)),
     }
@@ -181,6 +185,7 @@ def _provenance(report: ScoreReport) -> Data:
             facts |= {"Baseline entry": origin.seq, "Entry hash": origin.hash}
             facts |= {"Signed by": origin.signer, "Signed at": origin.time}
             facts |= {"At commit": origin.commit, "Reason": origin.reason}
+            facts |= {f"Meta: {key}": value for key, value in origin.meta.items()}
         if report.standing:
             facts["Held against"] = f"{report.standing.ref} at {report.standing.commit}"
     return facts | {"scorecard": scorecard.__version__}

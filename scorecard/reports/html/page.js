@@ -76,7 +76,7 @@ function showDetails(row) {
     make("p", { class: "quiet" }, `${row.items.toLocaleString("en")} items, evidence ${row.level}${row.why ? ` because ${row.why}` : ""}`),
     row.figures.map((f) => [
       make("h3", {}, `${f.metric}${["lower", "neither"].includes(f.better) ? ` (${f.better} is better)` : ""} `, verdictOf(f)),
-      facts([["Value", f.shown + (f.interval ? ` (95% interval ${f.interval})` : "")], ["Note", f.note], ["Baseline → now", f.moved !== f.shown && f.moved],
+      facts([["Value", f.shown + (f.interval ? ` (95% interval ${f.interval})` : "")], ["Note", f.note], ["Errors", f.errors], ["Baseline → now", f.moved !== f.shown && f.moved],
         ["Change", f.change && [f.change, f.certainty && ` (${f.certainty})`, bar(f, 300, true)]], ["Limit", f.limit], ["Items", f.flips], ["Why", f.reason],
         ["Noise", f.noise], ["Can detect", f.detects && `a drop of ${f.detects}`], ["History", f.past && historyOf(f)]]),
     ])));
@@ -186,7 +186,8 @@ function start() {
     const faults = row.figures.filter((f) => f.reason && f.verdict !== "new"), f = faults.find((each) => each.blocks) ?? faults[0];
     return make("div", { class: `card ${f.blocks ? "blocks" : ""}` }, link(row), verdictOf(f),
       make("p", {}, `${f.metric} ${f.moved} `, f.flips && make("span", { class: "together" }, `(${f.flips})`)), f.verdict !== "incomparable" && bar(f, 300, true),
-      make("p", { class: "quiet" }, `${f.reason[0].toUpperCase()}${f.reason.slice(1)}. ${f.noise ?? ""}`, faults.length > 1 && ` Also: ${faults.filter((each) => each !== f).map((each) => each.metric).join(", ")}.`));
+      make("p", { class: "quiet" }, `${f.reason[0].toUpperCase()}${f.reason.slice(1)}. ${f.noise ?? ""}`, faults.length > 1 && ` Also: ${faults.filter((each) => each !== f).map((each) => each.metric).join(", ")}.`),
+      f.errors && make("p", { class: "quiet" }, `It is ${f.errors}.`), row.owners && make("p", {}, row.owners));
   };
   if (flagged.length || advice) {
     fill("attention", make("div", { class: "cards" }, flagged.slice(0, CARDS).map(card)),

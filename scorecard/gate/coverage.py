@@ -1,0 +1,80 @@
+"""Whether a run covers enough of the test set to be compared, and what a changed set did."""
+
+import math
+from collections.abc import Iterator
+
+from scorecard.config.limits import Limits, is_past
+from scorecard.gate.cases import Case
+from scorecard.gate.verdicts import Finding, ItemsMissing, Shifted, Shrank, TooManyErrors, Verdict
+from scorecard.pairing.comparing import Comparison
+from scorecard.pairing.partners import CURATED, Cause
+from scorecard.pairing.shared import Missing
+
+_SMALLEST_SAMPLE = 0.5  # beside the baseline's
+_CLEAR_Z = 3
+
+
+def gaps(
+    case: Case, comparison: Comparison, limits: Limits, excess: TooManyErrors | None
+) -> Iterator[Finding]:
+    """`excess` is what `max_error_rate` finds, if it is set."""
+    missing, total = not_errors(comparison, limits), comparison.before.estimate.scored
+    allowed = limits.max_missing * total
+    # Adding items must not be a way to take a bucket's losses out of the comparison.
+    if is_past(sum(missing.values()), allowed) or Cause.BUCKET_GREW in missing:
+        others = sum(items for cause, items in missing.items() if cause not in CURATED)
+        is_curation = not is_past(others, allowed) and Cause.BUCKET_GREW not in missing
+        reason = ItemsMissing(missing, total, is_curation and case.change is not None)
+        yield Finding(Verdict.INCOMPARABLE, True, reason, sum(missing.values()) / total)
+    if case.is_sampled:
+        excess = own_errors(case, limits, excess)
+        now = case.figure.estimate.scored
+        # A far smaller sample could hide any loss in its noise. Small counts halve by chance, though.
+        lost = total - now
+        if lost > max(_SMALLEST_SAMPLE * total, allowed, _CLEAR_Z * math.sqrt(total + now)):
+            yield Finding(Verdict.INCOMPARABLE, True, Shrank(total, now), lost / total)
+    if excess:
+        yield Finding(Verdict.INCOMPARABLE, True, excess, excess.errors / max(excess.of, 1))
+
+
+def own_errors(case: Case, limits: Limits, excess: TooManyErrors | None) -> TooManyErrors | None:
+    """For a figure with no baseline's items to miss. Its wrong answers must not vanish as errors."""
+    errors = case.errors
+    if limits.max_error_rate is not None or errors is None:
+        return excess
+    allowed = limits.max_missing * errors.of
+    if is_past(errors.failed, allowed):
+        return TooManyErrors(errors.failed, round(errors.of), math.floor(allowed + 1e-9))
+    return None
+
+
+def shift(case: Case, limits: Limits) -> Finding | None:
+    """Where the figure of all items is past its limit, and the shared items do not account for that.
+
+    It never blocks a check. `blocks` says whether a rebase needs it accepted.
+    """
+    comparison, change, now = case.comparison, case.change, case.figure.estimate
+    if not (comparison and change and case.had_evidence) or change.of_samples:
+        return None
+    before = comparison.before.estimate
+    if before.value is None or now.value is None or change.shared == before.scored == now.scored:
+        return None
+    if limits.max_error_rate is not None and not (
+        comparison.added or not_errors(comparison, limits)
+    ):
+        return None  # only errors differ, and they have a rule of their own
+    worse = case.sign_of_loss(now.value - before.value)
+    drop, shared = worse * (now.value - before.value), max(worse * change.delta, 0)
+    limit = limits.allowed_drop(before.value)
+    unexplained = drop - shared if is_past(shared, limits.allowed_drop(change.baseline)) else drop
+    if not is_past(unexplained, limit + 1e-12 * abs(before.value)):
+        return None
+    reason = Shifted(before.value, now.value, limit, change.delta)
+    return Finding(Verdict.INCOMPARABLE, not limits.warn, reason, drop / max(1, abs(before.value)))
+
+
+def not_errors(comparison: Comparison, limits: Limits) -> Missing:
+    """Without `max_error_rate`, an unscored item is missing like any other."""
+    if limits.max_error_rate is None:
+        return comparison.missing
+    return {cause: items for cause, items in comparison.missing.items() if cause != Cause.UNSCORED}

@@ -1,0 +1,79 @@
+"""What a comparison left out, and what that could hide. The words are not yet escaped."""
+
+from collections.abc import Iterator
+
+from scorecard.common.cells import Cell
+from scorecard.common.errors import count
+from scorecard.gate.verdicts import Shifted
+from scorecard.reports import numbers, phrases
+from scorecard.reports.model import CheckReport, FigureReport, Movement, ScoreReport
+
+_MOST_SHOWN = 3
+
+
+def shifts(report: CheckReport) -> list[str]:
+    """The figures whose test set changed, and that are past their limit only on all items."""
+    name, found = phrases.namer(report), []
+    for (cell, metric), judgement in report.decision.judgements.items():
+        if judgement.shift and isinstance(reason := judgement.shift.reason, Shifted):
+            moved = Movement(reason.old, reason.new, None)
+            shared = numbers.number(reason.on_shared_items, numbers.places_of(moved), "+")
+            told = f"{name(cell)} {metric} {numbers.movement(moved)} ({shared} on the shared items)"
+            found.append((judgement.shift.rank, told))
+    if not found:
+        return []
+    shown = "; ".join(told for _, told in sorted(found)[:_MOST_SHOWN])
+    rest = f"; and {len(found) - _MOST_SHOWN:,} more" if len(found) > _MOST_SHOWN else ""
+    return [
+        f"The test set changed, and on all its items these figures are past their limits: {shown}{rest}."
+    ]
+
+
+def dropped(report: CheckReport) -> Iterator[str]:
+    if (found := report.dropped) is None:
+        return
+    sentences = [f"{count(found.items, 'item')} of the baseline deleted or relabelled."]
+    if found.failed_before is not None:
+        sentences.append(f"The baseline failed {found.failed_before:,} of them.")
+    if found.answered:
+        which = (
+            "them" if found.answered == found.items else f"the {found.answered:,} that it answered"
+        )
+        sentences.append(
+            f"By their old labels, this run would have failed {found.would_fail:,} of {which}."
+        )
+    else:
+        sentences.append("Nothing shows how this run would have done on them.")
+    yield " ".join(sentences)
+
+
+def with_errors(figure: FigureReport) -> str:
+    """The figure with every error counted as wrong, where that has a meaning."""
+    failed = figure.figure.failed
+    if failed is None or failed.value is None or failed.worst is None:
+        return ""
+    is_plain = not failed.is_exact or (failed.worst, figure.better) in ((0, "higher"), (1, "lower"))
+    counted = "wrong" if is_plain else f"the worst score, {failed.worst:.3g}"
+    value = numbers.number(failed.value, numbers.places_of(figure.movement))
+    errors = "its 1 error" if failed.rows == 1 else f"its {failed.rows:,} errors"
+    return f"{'' if failed.is_exact else 'about '}{value} with {errors} counted as {counted}"
+
+
+def errors(report: ScoreReport) -> Iterator[str]:
+    """For each metric: the pooled figure or else the cell in which errors could hide the most."""
+    name, worst = phrases.namer(report), dict[str, tuple[float, Cell, FigureReport]]()
+    for row in (*report.cells, *report.pooled):
+        for figure in row.figures:
+            failed = figure.figure.failed
+            if failed and with_errors(figure):
+                share = failed.rows / failed.attempts
+                if share > worst.get(figure.metric, (0,))[0]:
+                    worst[figure.metric] = share, row.cell, figure
+    # A cost that is counted as the dearest says little beside a score.
+    scores = [each for each in worst.values() if each[2].better == "higher"] or list(worst.values())
+    for _, cell, figure in scores[:_MOST_SHOWN]:
+        value = numbers.number(figure.estimate.value, numbers.places_of(figure.movement))
+        yield (
+            f"Errors are left out of the figures. They weigh most in {name(cell)}, where {figure.metric} is "
+            f"{value}, and {with_errors(figure)}."
+        )

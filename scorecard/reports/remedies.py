@@ -1,0 +1,193 @@
+"""The blocks that are nobody's fault. Each kind is told once, with the setting that addresses it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from scorecard.common.cells import Cell
+from scorecard.common.errors import count, listing, shorten
+from scorecard.config.rules import Rule
+from scorecard.config.writing import selector
+from scorecard.gate import errors
+from scorecard.gate.decision import Judgement
+from scorecard.gate.verdicts import Finding, ItemsMissing, PastBound, Shrank, TooManyErrors, Verdict
+from scorecard.pairing.baseline import FromEntry
+from scorecard.pairing.obstacles import Changed, Mismatch, OtherSize, Subject
+from scorecard.pairing.partners import CURATED, Cause
+from scorecard.reports import reasons
+from scorecard.reports.model import CheckReport
+
+_ERROR_RATES = (0.02, 0.05, 0.1)
+_IN_BUCKETS = {Cause.BUCKET_CHANGED, Cause.BUCKET_GREW}
+_REPLACED = 0.3  # of a cell's items, beyond which it looks like another sample
+_MOST_CELLS = 4
+
+
+class Block(NamedTuple):
+    cell: Cell
+    metric: str
+    judgement: Judgement
+    finding: Finding
+
+
+class Remedy(NamedTuple):
+    advice: str  # holds no text of the user's
+    blocks: Sequence[Block]  # that it addresses
+    # A true reason for the rebase that mends it. None where only a person can give one.
+    reason: str | None = None
+    rule: Rule | None = None  # that mends it once it is signed, in place of an acceptance
+    needs_a_run: bool = False  # whether it is mended by evaluating again, and not by a rebase
+
+
+def remedies(report: CheckReport) -> tuple[list[Remedy], list[Block]]:
+    """Also returns the blocks that none of them addresses."""
+    left = [
+        Block(*key, judgement, finding)
+        for key, judgement in report.decision.judgements.items()
+        for finding in (judgement.finding, *judgement.others)
+        if finding.blocks
+    ]
+    found = []
+    for fits, remedy in _KINDS:
+        if own := list(filter(fits, left)):
+            found.append(remedy(report, own))
+            left = [block for block in left if not fits(block)]
+    return found, left
+
+
+def _is_of_a_sample(block: Block) -> bool:
+    reason, case = block.finding.reason, block.judgement.case
+    if isinstance(reason, ItemsMissing):
+        replaced = sum(reason.missing.get(cause, 0) for cause in CURATED)
+        added = case.figure.estimate.scored - (reason.of - sum(reason.missing.values()))
+        return (
+            bool(_IN_BUCKETS & reason.missing.keys())
+            or min(replaced, 2 * added) > _REPLACED * reason.of
+        )
+    return isinstance(reason, OtherSize) or reason is Mismatch.OTHER_ITEMS
+
+
+def _for_samples(report: CheckReport, blocks: list[Block]) -> Remedy:
+    advice = (
+        "These runs cannot be compared item by item. If each is a sample of one population, as with a "
+        "test set that rolls or grows, the rule `paired: false` compares them as such."
+    )
+    cells = list(dict.fromkeys(block.cell for block in blocks))
+    rule: Rule = {"pooled": True} if all(cell.pooled for cell in cells) else {}
+    if cells == [cell for cell in cells if not cell.pooled] and len(cells) <= len(report.cells) / 2:
+        keys = [selector(cell) for cell in cells]
+        rule = {axis: list(dict.fromkeys(each[axis] for each in keys)) for axis in keys[0]}
+    return Remedy(advice, blocks, "Compare the runs as samples", rule | {"paired": False})
+
+
+def _is_of_errors(block: Block) -> bool:
+    reason = block.finding.reason
+    if isinstance(reason, ItemsMissing):
+        return Cause.UNSCORED in reason.missing and not reason.is_curation
+    return isinstance(reason, TooManyErrors)
+
+
+def _for_errors(report: CheckReport, blocks: list[Block]) -> Remedy:
+    judgements = report.decision.judgements
+    if any(block.judgement.limits.max_error_rate is not None for block in blocks):
+        advice = (
+            "The errors are more than `max_error_rate` allows, or they gather in one cell or on hard "
+            "items. Find their cause, and evaluate those items again."
+        )
+        return Remedy(advice, blocks, needs_a_run=True)
+    counted = {key: found for key, each in judgements.items() if (found := each.case.errors)}
+    for rate in _ERROR_RATES:
+        if not errors.excesses({key: (each, rate) for key, each in counted.items()}):
+            advice = (
+                "Some items could not be scored. Evaluate them again; or, if the provider often fails "
+                "like this, allow for it with `max_error_rate`."
+            )
+            return Remedy(advice, blocks, "Allow for random errors", {"max_error_rate": rate})
+    advice = (
+        "Some items could not be scored. They are too many, or too close together, for `max_error_rate` "
+        "to put down to chance. Find their cause, and evaluate them again."
+    )
+    return Remedy(advice, blocks, needs_a_run=True)
+
+
+def _for_curation(report: CheckReport, blocks: list[Block]) -> Remedy:
+    advice = (
+        "Items were deleted or relabelled. If that is intended, `--accept-items` signs it, and no loss "
+        "on the items that remain."
+    )
+    reason = "Curate the test set"
+    if dropped := report.dropped:
+        reason += f": {count(dropped.items, 'item')} deleted or relabelled"
+        reason += f", {dropped.would_fail:,} of which this run would have failed" * bool(
+            dropped.would_fail
+        )
+    if not isinstance(report.baseline, FromEntry):
+        advice = "Items were deleted or relabelled. If that is intended, `max_missing` allows it."
+    return Remedy(advice, blocks, reason)
+
+
+def _is_of(subject: Subject) -> Callable[[Block], bool]:
+    return lambda block: (
+        isinstance(block.finding.reason, Changed) and block.finding.reason.subject == subject
+    )
+
+
+def _for_own_protocol(report: CheckReport, blocks: list[Block]) -> Remedy:
+    advice = (
+        "Some metrics have another `protocol`, such as a new judge, and need a new baseline. The other "
+        "metrics are still compared."
+    )
+    changes = {
+        shown: None
+        for block in blocks
+        if isinstance(block.finding.reason, Changed)
+        for shown in reasons.of_differences(block.finding.reason.differences)
+    }
+    metrics = listing(dict.fromkeys(block.metric for block in blocks), _MOST_CELLS)
+    return Remedy(
+        advice, blocks, f"Measure {metrics} anew: {listing(changes, 3)}".replace("→", "to")
+    )
+
+
+def _for_general_protocol(report: CheckReport, blocks: list[Block]) -> Remedy:
+    advice = (
+        "The whole run's protocol changed, so no metric is compared. If it concerns only some, as a "
+        "judge does, move it to their own `protocol` key under metrics."
+    )
+    return Remedy(advice, blocks)
+
+
+def _for_ended_exceptions(report: CheckReport, blocks: list[Block]) -> Remedy:
+    advice = (
+        "An exception has ended, and what it allowed is still there. Mend that, or move the exception's "
+        "`until` and sign that."
+    )
+    ended = {each.place: each for block in blocks if (each := block.judgement.ended)}.values()
+    told = [f"{each.until} ({each.rule.get('reason', 'no reason given')})" for each in ended]
+    # No acceptance lifts a floor, or gives a cell the evidence that it lacks.
+    is_acceptable = all(
+        block.judgement.is_loss
+        and block.finding.verdict != Verdict.NO_EVIDENCE
+        and not isinstance(block.finding.reason, PastBound)
+        for block in blocks
+    )
+    reason = shorten(f"Keep the loss whose exception ended on {'; '.join(told)}", 300)
+    return Remedy(advice, blocks, reason if is_acceptable else None, needs_a_run=not is_acceptable)
+
+
+def _for_small_samples(report: CheckReport, blocks: list[Block]) -> Remedy:
+    advice = (
+        "A sample is far smaller than the baseline's. If that is usual, `max_missing` allows it."
+    )
+    return Remedy(advice, blocks)
+
+
+# A block goes to the first that fits it.
+_KINDS: list[tuple[Callable[[Block], bool], Callable[[CheckReport, list[Block]], Remedy]]] = [
+    (lambda block: block.judgement.ended is not None, _for_ended_exceptions),
+    (_is_of_a_sample, _for_samples),
+    (_is_of_errors, _for_errors),
+    (lambda block: block.finding.is_curation, _for_curation),
+    (lambda block: isinstance(block.finding.reason, Shrank), _for_small_samples),
+    (_is_of(Subject.OWN_PROTOCOL), _for_own_protocol),
+    (_is_of(Subject.PROTOCOL), _for_general_protocol),
+]
