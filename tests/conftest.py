@@ -1,8 +1,10 @@
 import csv
 import json
 import os
+import shlex
 import subprocess
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -99,6 +101,13 @@ class Project:
         assert done.code == code, done.text
         return done
 
+    def follow(self, done):
+        """Runs the command that ends a report in text, as it was printed."""
+        printed = done.out[done.out.rindex("\n  scorecard ") :].replace("\\\n", " ")
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("SCORECARD_SIGNING_KEY", self.key.read_text())
+            return self.run(*shlex.split(printed)[1:])
+
     def git(self, *arguments, folder=None):
         done = subprocess.run(
             ["git", *map(str, arguments)], cwd=folder or self.folder, capture_output=True, text=True
@@ -140,6 +149,27 @@ def folding_early(monkeypatch):
     """Cells of over 500 items are folded."""
     monkeypatch.setattr("scorecard.runs.scan.MAX_ROWS", 1000)
     monkeypatch.setattr("scorecard.tallies.folding.SMALL_CELL", 500)
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the clock on by some days, and returns the new day."""
+
+    class Clock(datetime):
+        ahead = timedelta()
+
+        @classmethod
+        def now(cls, tz=None):
+            return start + cls.ahead
+
+    def move(days):
+        Clock.ahead += timedelta(days)
+        return Clock.now().date()
+
+    start = datetime.now(UTC)
+    for module in ("config.dates", "ledger.writing", "reports.phrases"):
+        monkeypatch.setattr(f"scorecard.{module}.datetime", Clock)
+    return move
 
 
 @pytest.fixture

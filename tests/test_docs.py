@@ -1,5 +1,6 @@
 """The manual's commands, examples and picture are real."""
 
+import json
 import os
 import re
 import runpy
@@ -11,7 +12,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from runs import ROOT, needs_posix, needs_ssh
+from runs import BASELINE, CANDIDATE, ROOT, needs_posix, needs_ssh
 
 from scorecard.config.settings import parse_config
 from scorecard.metrics.registry import KINDS
@@ -87,6 +88,34 @@ def test_the_picture_is_the_demos_output():
     ).read_text("utf-8")
 
 
+def as_editors_read(text):
+    """In their YAML, a date is text."""
+    return json.loads(json.dumps(yaml.safe_load(text), default=str))
+
+
+@needs_posix
+@pytest.mark.parametrize("entries", [1, 3])
+def test_merging_a_release_branch(branch, entries):
+    branch.git("switch", "--create", "release")
+    for _ in range(entries):
+        branch.rebase(CANDIDATE, "--accept", "legal")
+    branch.commit()
+    branch.git("switch", "main")
+    branch.rebase(BASELINE)
+    branch.commit()
+    branch.git("switch", "release")
+    assert branch.check(CANDIDATE, "--base", "main").refused("must keep its own", code=3)
+
+    for line in blocks("docs/upkeep.md", "sh")[-1].splitlines():
+        assert subprocess.run(line, shell=True, capture_output=True).returncode == 0, line
+    assert branch.check(CANDIDATE, "--base", "main").json["blocking"] == ["legal/default"]
+    branch.rebase(CANDIDATE, "--accept", "legal")
+    assert branch.check(CANDIDATE, "--base", "main").code == 0
+    branch.commit()
+    branch.git("switch", "release")
+    assert branch.run("verify", "--format", "json").json["seq"] == 1 + entries
+
+
 def test_the_schema_agrees_with_the_reader(project):
     schema = project.run("schema").json
     jsonschema.Draft202012Validator.check_schema(schema)
@@ -97,9 +126,10 @@ def test_the_schema_agrees_with_the_reader(project):
     for text in [
         *good,
         *blocks("docs/config.md", "yaml"),
+        *blocks("docs/upkeep.md", "yaml"),
         "capabilities: {a: {domains: [NO, 010]}}",
     ]:
-        assert parse_config(text, "example", Path(), True) and valid(yaml.safe_load(text))
+        assert parse_config(text, "example", Path(), True) and valid(as_editors_read(text))
     for text in (
         "thresholds: [{maxdrop: 1}]",
         "thresholds: [{max_drop: -1}]",

@@ -42,6 +42,10 @@ def values(node, words):
         return [[each] for each in values(node["items"], words)]
     if "enum" in node:
         return node["enum"]
+    if node.get("format") == "date":
+        return ["2001-01-01", "2999-01-01"]
+    if not node:  # a protocol's setting
+        return [*words, *({"column": word} for word in words)]
     if kind in ("number", "integer"):
         return [node.get("minimum", 0), node.get("maximum", 1000)]
     return [True, False] if kind == "boolean" else words
@@ -72,7 +76,7 @@ def edits(config, words, name):
 def test_the_walk_reaches_every_part_of_the_schema():
     paths = {path for path, _ in keys()}
     assert {path[0] for path in paths} == set(schema.CONFIG["properties"])
-    assert {("thresholds", -1, key) for key in schema.LIMITS} <= paths
+    assert {("thresholds", -1, key) for key in schema.LIMITS | schema.OF_A_RULE} <= paths
     assert {("data", "columns", role) for role in schema.COLUMNS} <= paths
     assert ("capabilities", NAMED, "metrics", "accuracy", "where", NAMED) in paths
 
@@ -86,6 +90,8 @@ OLD = rows("old", 18)
 L1 = {"evidence": [{"domain": "old", "level": "L1"}], "thresholds": [{"min_evidence": "L1"}]}
 FLOOR = {"thresholds": [{"min_value": 0.5}]}
 ONES = {"kind": "mean", "column": "one", "better": "higher"}
+FAILING = [row | {"correct": ""} for row in OLD[:5]] + OLD[5:]
+JUDGED = {"metrics": {"accuracy": {"protocol": {"new": {"column": "one"}}}}}
 # The signed config, what main has added to it since, the baseline, and a run that blocks.
 BLOCKED = {
     "a drop": ({"thresholds": [{"max_drop": 0.05}]}, {}, OLD, rows("old", 15)),
@@ -105,6 +111,17 @@ BLOCKED = {
     "a level": (L1, {}, OLD, OLD + rows("new", 18)),
     "synthetic rows": (L1, {}, OLD, rows("old", 18, synthetic=1)),
     "a new capability": (FLOOR, {}, OLD, OLD + rows("old", 2, capability="new")),
+    "errors": ({"thresholds": [{"max_error_rate": 0.02}]}, {}, OLD, FAILING),
+    "deleted items": ({}, {}, OLD, OLD[:18]),
+    "a sample's fall": ({"thresholds": [{"paired": False}]}, {}, OLD, rows("old", 2, start=50)),
+    "an ended exception": (
+        {"thresholds": [{"warn": True, "until": "2002-02-02"}]},
+        {},
+        OLD,
+        rows("old", 15),
+    ),
+    "another judge": (JUDGED, {}, OLD, rows("old", 18, one="another")),
+    "a floor with no ledger": (FLOOR, {}, None, rows("old", 2)),
     "no room to fall": ({"thresholds": [{"max_drop": 0.1}]}, {}, rows("old", 0), rows("old", 0)),
 }
 
@@ -112,7 +129,8 @@ BLOCKED = {
 def start(project, signed, added, baseline):
     project.git("init")
     project.config(json.dumps(signed))
-    project.rebase(baseline)
+    if baseline:
+        project.rebase(baseline)
     project.config(json.dumps(signed | added))
     project.commit()
     project.git("switch", "--create", "feature")
@@ -135,6 +153,8 @@ def test_no_edit_turns_a_blocked_check_green(project, cause):
             judged += 1
         except scorecard.InputError:
             pass
+        except scorecard.LedgerError:
+            assert baseline is None
     assert judged > 50
 
 

@@ -26,9 +26,12 @@ class Dropped(NamedTuple):
     """The baseline's items that are absent or relabelled, in a whole run."""
 
     items: int
-    failed_before: int | None  # by the baseline; None unless each item passes or fails
     answered: int  # those for which the run has an answer that the old label can mark
     would_fail: int  # of those
+    failed_before: int | None = None  # by the baseline, where an item passes or fails
+    # Otherwise: a graded metric, and their mean in the baseline.
+    metric: str | None = None
+    mean_before: float | None = None
 
 
 def count_dropped(scored: Scored, comparisons: Comparisons, cells: set[Cell]) -> Dropped | None:
@@ -48,21 +51,28 @@ def count_dropped(scored: Scored, comparisons: Comparisons, cells: set[Cell]) ->
     answered = wrong = np.zeros(0, np.bool_)
     if items.label is not None and marked.any():
         answered, wrong = _by_old_labels(items.part(marked), plan)
-    failed = _failed_before(items, scored)
-    return Dropped(len(items), failed, int(answered.sum()), int(wrong.sum()))
+    return _with_the_baselines(
+        Dropped(len(items), int(answered.sum()), int(wrong.sum())), items, scored
+    )
 
 
-def _failed_before(items: Items, scored: Scored) -> int | None:
+def _with_the_baselines(dropped: Dropped, items: Items, scored: Scored) -> Dropped:
     """An item with repeats failed if most of them did."""
-    known, failed = np.zeros(len(items), np.bool_), np.zeros(len(items), np.bool_)
+    failed, graded = None, None
     for key, outcome in items.outcomes.items():
-        metric = scored.metrics.get(key)
-        is_pass_fail = outcome.is_plain and not outcome.graded().any()
-        if metric and metric.better == "higher" and metric.formula.is_mean and is_pass_fail:
-            attempts = outcome.scored(len(items))
-            known |= attempts > 0
-            failed |= sum_by(outcome.owner, outcome.numbers["total"], len(items)) < attempts / 2
-    return int(failed.sum()) if known.any() else None
+        metric, attempts = scored.metrics.get(key), outcome.scored(len(items))
+        if not (metric and metric.better == "higher" and metric.formula.is_mean):
+            continue
+        if not (outcome.is_plain and attempts.any()):
+            continue
+        points = sum_by(outcome.owner, outcome.numbers["total"], len(items))
+        if not scored.samples[key].pooled.pass_fail.all() or outcome.graded().any():
+            graded = metric.name, float(points.sum() / attempts.sum())
+        else:
+            failed = (points < attempts / 2) | (False if failed is None else failed)
+    if failed is not None:
+        return dropped._replace(failed_before=int(failed.sum()))
+    return dropped._replace(metric=graded[0], mean_before=graded[1]) if graded else dropped
 
 
 def _goes_by_labels(scored: Scored, comparisons: Comparisons, cell: Cell) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from scorecard.common.cells import Cell, select_figures
 from scorecard.gate.cases import Case
 from scorecard.gate.decision import Decision, Judgement
-from scorecard.gate.verdicts import Finding, ItemsMissing, Plain, Shrank, Verdict
+from scorecard.gate.verdicts import Finding, ItemsMissing, Plain, Shrank, TooManyErrors, Verdict
 from scorecard.scoring.grid import Figure, FigureKey
 
 _MOST_GROWTH = 1.02  # beyond which a figure gets another anchor
@@ -137,6 +137,8 @@ def _drifts(
     def is_news(finding: Finding) -> bool:
         if is_curated and isinstance(finding.reason, ItemsMissing | Shrank):
             return False  # a later anchor counts what has gone since
+        if isinstance(finding.reason, TooManyErrors) and _errors(since) <= _errors(now):
+            return False  # the same errors must not face a second draw of hard items
         if finding.verdict == Verdict.INCOMPARABLE:
             return not any(finding.repeats(loss.finding) for loss in known)
         # One older entry is enough to show a drift.
@@ -149,3 +151,7 @@ def _drifts(
     return [
         Loss(*key, each, since.case, anchor) for each in findings if each.blocks and is_news(each)
     ]
+
+
+def _errors(judgement: Judgement) -> float:
+    return judgement.case.errors.failed if judgement.case.errors else 0

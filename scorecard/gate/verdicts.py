@@ -4,6 +4,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from scorecard.pairing.obstacles import Obstacle
+from scorecard.pairing.partners import Cause
 from scorecard.pairing.shared import Missing
 from scorecard.scoring.shortfalls import Shortfall
 
@@ -193,6 +194,13 @@ class Finding(NamedTuple):
         return isinstance(reason, Shifted) or (
             isinstance(reason, ItemsMissing) and reason.is_curation
         )
+
+    @property
+    def is_of_errors(self) -> bool:
+        reason = self.reason
+        if isinstance(reason, ItemsMissing):
+            return Cause.UNSCORED in reason.missing and not reason.is_curation
+        return isinstance(reason, TooManyErrors)
 
     def repeats(self, other: "Finding") -> bool:
         """Whether both are the same kind of fault, perhaps under other limits."""

@@ -52,8 +52,9 @@ def restore_command(ref: str, folder: str) -> str:
 
 def both_rebased(finding: str, folder: str, ref: str) -> LedgerError:
     return LedgerError(
-        f"{finding}: two branches both added entries, and a chain cannot fork. Take the ledger of "
-        f"{ref}, merge, run the evaluation again, and sign on top:",
+        f"{finding}: two branches both added entries, and a chain cannot fork. If this branch must keep "
+        f"its own, as a release does, first switch to a new one. Take the ledger of {ref}, merge, run the "
+        "evaluation again, and sign on top:",
         [
             restore_command(ref, folder),
             shell.join(["git", "commit", "-m", "Take the ledger of the base branch"]),

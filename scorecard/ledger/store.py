@@ -52,7 +52,7 @@ class Ledger:
             raise LedgerError(
                 f"No ledger at {self.folder}, so there is no baseline. Record one with "
                 '`scorecard rebase --reason "First baseline"`, or compare two runs with '
-                "`scorecard check NEW --against OLD`."
+                "`scorecard check NEW --against OLD`. Only a config of floors alone needs neither."
             )
         return self.entries[-1]
 

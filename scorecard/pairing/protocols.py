@@ -16,9 +16,9 @@ class Protocols:
 
     def __init__(self, scored: Scored, old: Grid) -> None:
         self._old, self._new, plan = old, scored.grid, scored.run.plan
-        self._general = {*scored.config.data.get("protocol", {}), *old.setup.protocol}
+        self._declared = set(scored.config.data.get("protocol", {}))
         self._of_metrics = {key for m in plan.all_metrics for key in m.settings.get("protocol", {})}
-        self._general -= self._of_metrics
+        self._general = self._declared | (old.setup.protocol.keys() - self._of_metrics)
 
         # A task that only one run has is a new or a vanished cell, and changes nothing for the others.
         was, now = old.setup.tasks, scored.grid.setup.tasks
@@ -33,9 +33,8 @@ class Protocols:
     ) -> list[Obstacle]:
         was, now = self._old.protocol(before), self._new.protocol(after)
         # A setting that moved from the whole run to one metric was never about the others.
-        was = {
-            key: value for key, value in was.items() if key in now or key not in self._of_metrics
-        }
+        moved = self._of_metrics - metric.settings.get("protocol", {}).keys() - self._declared
+        was = {key: value for key, value in was.items() if key not in moved}
         differences = [] if was == now else list(obstacles.differences(was, now))
         is_general = any(was.get(key) != now.get(key) for key in self._general)
         for task in sorted(self._changed_tasks.get(cell, ())):

@@ -1,14 +1,16 @@
 """What a comparison left out, and what that could hide. The words are not yet escaped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count
 from scorecard.gate.verdicts import Shifted
 from scorecard.reports import numbers, phrases
-from scorecard.reports.model import CheckReport, FigureReport, Movement, ScoreReport
+from scorecard.reports.model import CheckReport, FigureReport, JudgedFigure, Movement, ScoreReport
 
 _MOST_SHOWN = 3
+F = TypeVar("F", bound=FigureReport)
 
 
 def shifts(report: CheckReport) -> list[str]:
@@ -35,6 +37,10 @@ def dropped(report: CheckReport) -> Iterator[str]:
     sentences = [f"{count(found.items, 'item')} of the baseline deleted or relabelled."]
     if found.failed_before is not None:
         sentences.append(f"The baseline failed {found.failed_before:,} of them.")
+    elif found.metric:
+        sentences.append(
+            f"In the baseline their {found.metric} was {found.mean_before:.3g} on average."
+        )
     if found.answered:
         which = (
             "them" if found.answered == found.items else f"the {found.answered:,} that it answered"
@@ -59,21 +65,34 @@ def with_errors(figure: FigureReport) -> str:
     return f"{'' if failed.is_exact else 'about '}{value} with {errors} counted as {counted}"
 
 
+def blocked_by_errors(figures: Sequence[JudgedFigure]) -> list[JudgedFigure]:
+    return _most_telling(
+        [
+            figure
+            for figure in figures
+            if any(each.is_of_errors for each in (figure.finding, *figure.judgement.others))
+        ]
+    )
+
+
+def _most_telling(figures: Sequence[F]) -> list[F]:
+    """A cost that is counted as the dearest says little beside a score."""
+    counted = list(filter(with_errors, figures))
+    return [each for each in counted if each.better == "higher"] or counted
+
+
 def errors(report: ScoreReport) -> Iterator[str]:
-    """For each metric: the pooled figure or else the cell in which errors could hide the most."""
+    """For each metric: the cell in which errors could hide the most."""
     name, worst = phrases.namer(report), dict[str, tuple[float, Cell, FigureReport]]()
     for row in (*report.cells, *report.pooled):
         for figure in row.figures:
-            failed = figure.figure.failed
-            if failed and with_errors(figure):
+            if failed := figure.figure.failed:
                 share = failed.rows / failed.attempts
-                if share > worst.get(figure.metric, (0,))[0]:
+                if with_errors(figure) and share > worst.get(figure.metric, (0,))[0]:
                     worst[figure.metric] = share, row.cell, figure
-    # A cost that is counted as the dearest says little beside a score.
-    scores = [each for each in worst.values() if each[2].better == "higher"] or list(worst.values())
-    for _, cell, figure in scores[:_MOST_SHOWN]:
+    for figure in _most_telling([figure for *_, figure in worst.values()])[:_MOST_SHOWN]:
         value = numbers.number(figure.estimate.value, numbers.places_of(figure.movement))
         yield (
-            f"Errors are left out of the figures. They weigh most in {name(cell)}, where {figure.metric} is "
-            f"{value}, and {with_errors(figure)}."
+            f"Errors weigh most in {name(worst[figure.metric][1])}: {figure.metric} is {value} without "
+            f"them, and {with_errors(figure)}."
         )

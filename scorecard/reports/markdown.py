@@ -114,7 +114,7 @@ def _findings(report: CheckReport, attention: list[JudgedCell], most: int | None
             why = [
                 phrases.certainty(figure),
                 _quote(phrases.cause(figure)),
-                left_out.with_errors(figure),
+                *map(left_out.with_errors, left_out.blocked_by_errors([figure])),
                 noise.could_explain(figure),
             ]
             rows.append(

@@ -48,10 +48,16 @@ def _for_unsigned_rules(report: CheckReport, view: View) -> Step | None:
     )
     if not (is_loosened and report.measures_alike and isinstance(report.baseline, FromEntry)):
         return None
-    given = [rule.get("reason") for rule in report.new_rules]
-    reason = "; ".join(dict.fromkeys(given)) if given and all(given) else Placeholder.INTENDED  # type: ignore[arg-type]
+    given = [_reason_for(rule) for rule in report.new_rules]
+    reason = "; ".join(dict.fromkeys(given)) if given and all(given) else Placeholder.INTENDED
     advice = "The config's own rules let this run pass, but they loosen the gate. To sign them:"
     return Step(advice, commands.sign_rules(view, [], reason))
+
+
+def _reason_for(rule: Rule) -> str:
+    """Empty if the rule gives none."""
+    lead = f"An exception until {rule['until']}: " if "until" in rule else ""
+    return lead + rule["reason"] if "reason" in rule else ""
 
 
 def _by_remedies(report: CheckReport, view: View) -> Step | None:
@@ -83,7 +89,7 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
     advice += (
         " If all of it is intended, say why:"
         if why == Placeholder.INTENDED
-        else " To sign it as it is:"
+        else " To sign this run:"
     )
     return Step(advice, commands.rebase(report, view, commands.losses_of(report), why))
 

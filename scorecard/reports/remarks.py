@@ -125,7 +125,7 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
         yield from _items(
             added, name, "not in the baseline; changes are measured on the shared items"
         )
-    missing = [(row.cell, max(figure.missing for figure in row.figures)) for row in report.cells]
+    missing = [(row.cell, max(map(_left_out, row.figures))) for row in report.cells]
     yield from _items(missing, name, "of the baseline could not be compared")
     yield from left_out.dropped(report)
     unpaired = [
@@ -165,7 +165,7 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
         for figure in row.figures
         if figure.missing and figure.change and not figure.finding.blocks
         if (comparison := figure.judgement.case.comparison)
-        if (items := sum(not_errors(comparison, figure.judgement.limits).values()))
+        if (items := _left_out(figure))
     ]
     if allowed:
         share, cell, figure = max(allowed, key=lambda each: each[0])
@@ -176,6 +176,12 @@ def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
             f"max_missing lets those items be left out. They could hide {hidden} in {figure.metric} "
             f"of {name(cell)}, where they are {share:.1%} of the baseline's."
         )
+
+
+def _left_out(figure: JudgedFigure) -> int:
+    """Errors that have a rule of their own also have a note of their own."""
+    comparison = figure.judgement.case.comparison
+    return sum(not_errors(comparison, figure.judgement.limits).values()) if comparison else 0
 
 
 def _newly_scored(figure: JudgedFigure) -> int:

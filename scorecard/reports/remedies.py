@@ -9,7 +9,7 @@ from scorecard.config.rules import Rule
 from scorecard.config.writing import selector
 from scorecard.gate import errors
 from scorecard.gate.decision import Judgement
-from scorecard.gate.verdicts import Finding, ItemsMissing, PastBound, Shrank, TooManyErrors, Verdict
+from scorecard.gate.verdicts import Finding, ItemsMissing, PastBound, Shrank, Verdict
 from scorecard.pairing.baseline import FromEntry
 from scorecard.pairing.obstacles import Changed, Mismatch, OtherSize, Subject
 from scorecard.pairing.partners import CURATED, Cause
@@ -77,13 +77,6 @@ def _for_samples(report: CheckReport, blocks: list[Block]) -> Remedy:
         keys = [selector(cell) for cell in cells]
         rule = {axis: list(dict.fromkeys(each[axis] for each in keys)) for axis in keys[0]}
     return Remedy(advice, blocks, "Compare the runs as samples", rule | {"paired": False})
-
-
-def _is_of_errors(block: Block) -> bool:
-    reason = block.finding.reason
-    if isinstance(reason, ItemsMissing):
-        return Cause.UNSCORED in reason.missing and not reason.is_curation
-    return isinstance(reason, TooManyErrors)
 
 
 def _for_errors(report: CheckReport, blocks: list[Block]) -> Remedy:
@@ -158,8 +151,8 @@ def _for_general_protocol(report: CheckReport, blocks: list[Block]) -> Remedy:
 
 def _for_ended_exceptions(report: CheckReport, blocks: list[Block]) -> Remedy:
     advice = (
-        "An exception has ended, and what it allowed is still there. Mend that, or move the exception's "
-        "`until` and sign that."
+        "An exception has ended, and the loss that it allowed is still there. Mend the loss, give the "
+        "exception a later `until`, or accept the loss for good."
     )
     ended = {each.place: each for block in blocks if (each := block.judgement.ended)}.values()
     told = [f"{each.until} ({each.rule.get('reason', 'no reason given')})" for each in ended]
@@ -185,7 +178,7 @@ def _for_small_samples(report: CheckReport, blocks: list[Block]) -> Remedy:
 _KINDS: list[tuple[Callable[[Block], bool], Callable[[CheckReport, list[Block]], Remedy]]] = [
     (lambda block: block.judgement.ended is not None, _for_ended_exceptions),
     (_is_of_a_sample, _for_samples),
-    (_is_of_errors, _for_errors),
+    (lambda block: block.finding.is_of_errors, _for_errors),
     (lambda block: block.finding.is_curation, _for_curation),
     (lambda block: isinstance(block.finding.reason, Shrank), _for_small_samples),
     (_is_of(Subject.OWN_PROTOCOL), _for_own_protocol),

@@ -85,28 +85,36 @@ def _findings(page: Page, report: CheckReport) -> None:
             f"{title} ({phrases.owners(row)})" if row.owners else title,
             text_grid.style(row.finding),
         )
-        said = set()
-        for figure in phrases.faulty_figures(row):
-            _finding(page, figure)
+        figures, said = phrases.faulty_figures(row), set()
+        for figure, following in zip(figures, [*figures[1:], None], strict=True):
+            _movement(page, figure)
+            details = _details(figure)
+            # Metrics that lack the same items share one line that says so.
+            if not (following and details == _details(following)):
+                page.say(details, "dim", indent=4, hang=0)
+            page.say(figure.estimate.caption or "", "dim", indent=4, hang=0)
             if (sentence := noise.could_explain(figure)) not in said:
                 said.add(sentence)
                 page.say(sentence, indent=4, hang=0)
+        for figure in left_out.blocked_by_errors(figures):
+            page.say(f"{figure.metric} is {left_out.with_errors(figure)}", "dim", indent=4, hang=0)
     if rest := rows[len(shown) :]:
         blocking = sum(row.finding.blocks for row in rest)
         page.say(f"… and {len(rest):,} more cells, {blocking:,} blocking (--all shows all)")
 
 
-def _finding(page: Page, figure: JudgedFigure) -> None:
+def _movement(page: Page, figure: JudgedFigure) -> None:
     parts = [f"{figure.metric} {numbers.movement(figure.movement)}"]
     if figure.change:
         parts.append(f"change {numbers.change(figure.movement)}, limit {noise.threshold(figure)}")
     page.say("   ".join(filter(None, [*parts, phrases.flips(figure)])), indent=2)
+
+
+def _details(figure: JudgedFigure) -> str:
     details = [phrases.cause(figure)]
     if figure.finding.verdict not in (Verdict.NO_EVIDENCE, Verdict.INCOMPARABLE):
         details.insert(0, phrases.certainty(figure))
-    page.say("; ".join(filter(None, details)), "dim", indent=4, hang=0)
-    page.say(left_out.with_errors(figure), "dim", indent=4, hang=0)
-    page.say(figure.estimate.caption or "", "dim", indent=4, hang=0)
+    return "; ".join(filter(None, details))
 
 
 def _noise(page: Page, report: CheckReport) -> None:

@@ -151,6 +151,7 @@ def _text(data: dict[str, Any], picks: dict[str, Pick], run: Run | None) -> str:
         *_limits(picks, by_name=bool(offers)),
         *offers,
         '  # - {domain: "*-unseen", max_drop: 0.005}',
+        "  # - {max_error_rate: 0.02}   # if a provider fails now and then",
         "# If runs of one model differ, sign several: scorecard rebase RUN1 RUN2 RUN3 RUN4",
     ]
     return "\n".join(lines) + "\n"

@@ -8,6 +8,8 @@ on:
         required: true
       accept:
         description: Cells whose loss is accepted, separated by commas
+      accept-items:
+        description: Cells where only a change of the test set is accepted, separated by commas
 
 permissions: {}
 
@@ -45,11 +47,14 @@ jobs:
       - name: Sign
         env:
           ACCEPT: ${{ inputs.accept }}
+          ACCEPT_ITEMS: ${{ inputs.accept-items }}
           SCORECARD_SIGNING_KEY: ${{ secrets.SCORECARD_SIGNING_KEY }}
         run: |
           PATH="$RUNNER_TEMP/scorecard/bin:$PATH"
           IFS=, read -ra cells <<<"${ACCEPT//, /,}"
-          scorecard rebase --config "$CONFIG" --reason "$REASON (started by $GITHUB_ACTOR)" "${cells[@]/#/--accept=}"
+          IFS=, read -ra curated <<<"${ACCEPT_ITEMS//, /,}"
+          scorecard rebase --config "$CONFIG" --reason "$REASON (started by $GITHUB_ACTOR)" \
+            "${cells[@]/#/--accept=}" "${curated[@]/#/--accept-items=}"
           scorecard log --config "$CONFIG" --last 1 --format markdown --output "$RUNNER_TEMP/entry.md"
       - name: Open a pull request
         env:
