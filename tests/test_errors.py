@@ -180,3 +180,13 @@ def test_no_command_is_offered_for_errors_that_gather(project):
     assert (
         red.code == 1 and "evaluate them again" in red.text and "scorecard rebase" not in red.text
     )
+
+
+def test_the_command_covers_a_gated_pooled_figure_and_gates_no_other(project):
+    project.config(
+        "metrics: {accuracy: {}, ms: {kind: mean, column: ms, better: lower}}\n"
+        "thresholds: [{metric: ms, max_drop: 5}, {pooled: true, metric: accuracy}]"
+    )
+    project.rebase(grid().assign(ms=1).to_dict("records"))
+    new = failing(grid(), [0]).assign(ms=2).to_dict("records")
+    assert project.follow(project.check(new, format="text")).code == project.check(new).code == 0

@@ -65,7 +65,7 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
     if not found:
         return None
     advice = " ".join(each.advice for each in found)
-    rules = [each.rule for each in found if each.rule]
+    rules = [rule for each in found for rule in each.rules]
     if not isinstance(report.baseline, FromEntry):
         advice += " Mend the rest." * bool(others) + " Put this under thresholds:" * bool(rules)
         return Step(advice, [f"# - {flow(rule)}" for rule in rules])
@@ -79,9 +79,8 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
         return "; ".join(given) if is_whole and len(given) == len(own) else Placeholder.INTENDED
 
     if rules:  # what else blocks may well pass under them
-        of_rules = [each for each in found if each.rule]
-        rules += [rule | {"pooled": True} for rule in rules if _needs_a_pooled_one(rule, of_rules)]
-        command = commands.sign_rules(view, rules, reason(of_rules, not report.rules_differ))
+        why = reason([each for each in found if each.rules], is_whole=not report.rules_differ)
+        command = commands.sign_rules(view, rules, why)
         return Step(f"{advice} To add and sign the rule, and then check again:", command)
     if others:
         advice += " Other figures block too, and `scorecard explain` shows what broke."
@@ -92,12 +91,6 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
         else " To sign this run:"
     )
     return Step(advice, commands.rebase(report, view, commands.losses_of(report), why))
-
-
-def _needs_a_pooled_one(rule: Rule, found: list[Remedy]) -> bool:
-    """A rule selects cells or pooled figures, and never both."""
-    blocks = (block for each in found if each.rule is rule for block in each.blocks)
-    return "pooled" not in rule and any(block.cell.pooled for block in blocks)
 
 
 def _for_a_block(report: CheckReport, view: View) -> Step:

@@ -15,6 +15,7 @@ from scorecard.pairing.obstacles import Changed, Mismatch, OtherSize, Subject
 from scorecard.pairing.partners import CURATED, Cause
 from scorecard.reports import reasons
 from scorecard.reports.model import CheckReport
+from scorecard.scoring.grid import FigureKey
 
 _ERROR_RATES = (0.02, 0.05, 0.1)
 _IN_BUCKETS = {Cause.BUCKET_CHANGED, Cause.BUCKET_GREW}
@@ -34,7 +35,7 @@ class Remedy(NamedTuple):
     blocks: Sequence[Block]  # that it addresses
     # A true reason for the rebase that mends it. None where only a person can give one.
     reason: str | None = None
-    rule: Rule | None = None  # that mends it once it is signed, in place of an acceptance
+    rules: Sequence[Rule] = ()  # that mend it once they are signed, in place of an acceptance
     needs_a_run: bool = False  # whether it is mended by evaluating again, and not by a rebase
 
 
@@ -71,12 +72,31 @@ def _for_samples(report: CheckReport, blocks: list[Block]) -> Remedy:
         "These runs cannot be compared item by item. If each is a sample of one population, as with a "
         "test set that rolls or grows, the rule `paired: false` compares them as such."
     )
-    cells = list(dict.fromkeys(block.cell for block in blocks))
-    rule: Rule = {"pooled": True} if all(cell.pooled for cell in cells) else {}
-    if cells == [cell for cell in cells if not cell.pooled] and len(cells) <= len(report.cells) / 2:
-        keys = [selector(cell) for cell in cells]
-        rule = {axis: list(dict.fromkeys(each[axis] for each in keys)) for axis in keys[0]}
-    return Remedy(advice, blocks, "Compare the runs as samples", rule | {"paired": False})
+    cells = list(dict.fromkeys(block.cell for block in blocks if not block.cell.pooled))
+    if len(cells) > len(report.cells) / 2:
+        rules = _everywhere(report, {"paired": False})
+    else:
+        pooled = [(block.cell, block.metric) for block in blocks if block.cell.pooled]
+        rules = _in_cells(cells, {"paired": False}) + _in_pooled(pooled, {"paired": False})
+    return Remedy(advice, blocks, "Compare the runs as samples", rules)
+
+
+def _everywhere(report: CheckReport, settings: Rule) -> list[Rule]:
+    judgements = report.decision.judgements.items()
+    gated = [key for key, each in judgements if key[0].pooled and each.verdict != Verdict.UNGATED]
+    return [settings, *_in_pooled(gated, settings)]
+
+
+def _in_cells(cells: list[Cell], settings: Rule) -> list[Rule]:
+    domains: dict[str, list[str]] = {}
+    for keys in map(selector, cells):
+        domains.setdefault(keys["capability"], []).append(keys["domain"])
+    return [{"domain": own, "capability": name} | settings for name, own in domains.items()]
+
+
+def _in_pooled(figures: list[FigureKey], settings: Rule) -> list[Rule]:
+    """A pooled rule gates all that it selects, so each names its figure."""
+    return [selector(*key) | settings for key in dict.fromkeys(figures)]
 
 
 def _for_errors(report: CheckReport, blocks: list[Block]) -> Remedy:
@@ -94,7 +114,12 @@ def _for_errors(report: CheckReport, blocks: list[Block]) -> Remedy:
                 "Some items could not be scored. Evaluate them again; or, if the provider often fails "
                 "like this, allow for it with `max_error_rate`."
             )
-            return Remedy(advice, blocks, "Allow for random errors", {"max_error_rate": rate})
+            return Remedy(
+                advice,
+                blocks,
+                "Allow for random errors",
+                _everywhere(report, {"max_error_rate": rate}),
+            )
     advice = (
         "Some items could not be scored. They are too many, or too close together, for `max_error_rate` "
         "to put down to chance. Find their cause, and evaluate them again."
