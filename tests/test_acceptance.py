@@ -65,14 +65,9 @@ def test_corrected_labels_are_signed_by_the_printed_command(project):
 
 def test_labels_that_follow_the_candidates_mistakes_are_counted(project):
     project.rebase(answers("aaaaaaaa", "aaaaaaaa"))
-    assert project.check(answers("aaaaabbb", "aaaaabba")).json["dropped"] == {
-        "items": 3,
-        "answered": 3,
-        "would_fail": 2,
-        "failed_before": 0,
-        "metric": None,
-        "mean_before": None,
-    }
+    dropped = project.check(answers("aaaaabbb", "aaaaabba")).json["dropped"]
+    assert (dropped["answered"], dropped["would_fail"]) == (3, 2)
+    assert (dropped["before"]["failed"], dropped["now"]["failed"]) == (0, 1)
 
 
 def test_a_held_out_item_that_is_dropped_still_has_its_answer(project):
@@ -84,7 +79,7 @@ def test_a_held_out_item_that_is_dropped_still_has_its_answer(project):
     dropped = project.check([{"id": n, "prediction": "ab"[n > 6]} for n in range(10)]).json[
         "dropped"
     ]
-    assert (dropped["items"], dropped["answered"], dropped["would_fail"]) == (4, 4, 3)
+    assert (dropped["before"]["items"], dropped["answered"], dropped["would_fail"]) == (4, 4, 3)
 
 
 def test_a_deleted_item_is_not_said_to_have_passed(project):
@@ -204,3 +199,12 @@ def test_a_bad_rule_changes_nothing(project, rule):
         "rebase", "--thresholds-only", "--add-rule", rule, "--reason", "x", "--key", project.key
     )
     assert done.code == 2 and (project.folder / "thresholds.yaml").read_text() == "data: {}\n"
+
+
+@pytest.mark.parametrize("column", ["unit", "domain"])
+def test_items_that_only_moved_are_not_curated(project, column):
+    project.config("data: {columns: {unit: unit}}")
+    old = [row | {"unit": row["id"]} for row in OLD]
+    project.rebase(old)
+    new = [row | {column: "b", "correct": 0} for row in old[:3]] + old[3:]
+    assert "3 in another" in project.rebase(new, "--accept-items", "*", code=1).text

@@ -190,3 +190,65 @@ def test_the_command_covers_a_gated_pooled_figure_and_gates_no_other(project):
     project.rebase(grid().assign(ms=1).to_dict("records"))
     new = failing(grid(), [0]).assign(ms=2).to_dict("records")
     assert project.follow(project.check(new, format="text")).code == project.check(new).code == 0
+
+
+def test_errors_on_added_items_and_in_new_cells_count():
+    old = grid(1, 200)
+    for domain in ("d0", "new"):
+        more = pd.DataFrame(cell(domain, 100, 100, start=500))
+        new = pd.concat([old, more], ignore_index=True)
+        assert check(failing(new, [250]), old)["passed"]
+        assert check(failing(new, range(210, 300)), old)["blocking"] == [f"{domain}/default"]
+
+
+def test_rows_that_never_have_a_score_are_no_errors_of_the_run(project):
+    project.config(CONFIG)
+    old, new = (
+        failing(grid(1, items), range(0, items, 4)).to_dict("records") for items in (200, 300)
+    )
+    project.rebase(old)
+    assert project.check(old).code == project.check(new).code == 0
+
+
+def test_a_new_judge_must_still_score_the_items(project):
+    project.config("metrics: {accuracy: {protocol: {judge: {column: judge}}}}\n" + CONFIG)
+    project.rebase(grid().assign(judge="a").to_dict("records"))
+    red = project.check(
+        failing(grid(), range(32, 40)).assign(judge="b").to_dict("records"), format="text"
+    )
+    assert "errors in 8 of 40" in red.text and "scorecard rebase" not in red.text
+
+
+def test_between_samples_errors_on_shared_hard_items_block():
+    old, config = grid(1, 1000), {"thresholds": [{"paired": False, "max_error_rate": 0.02}]}
+    report = check(failing(old, range(980, 1000)), old, config)
+    assert "did worst on" in figure(report)["reason"] and not report["improved"]
+
+
+def test_the_command_leaves_a_stricter_rule_as_it_is(project):
+    project.config("thresholds: [{domain: d0, max_error_rate: 0}]")
+    project.rebase(grid().to_dict("records"))
+    in_d0, in_d1 = (failing(grid(), [row]).to_dict("records") for row in (0, 40))
+    assert project.follow(project.check(in_d1, format="text")).code == 0
+    assert (project.check(in_d1).code, project.check(in_d0).code) == (0, 1)
+
+
+def test_a_rate_that_is_only_unsigned_is_signed_first(project):
+    project.rebase(grid().to_dict("records"))
+    project.config(CONFIG)
+    new = failing(grid(), [0])
+    new.loc[50, "correct"] = 0
+    assert project.follow(project.check(new.to_dict("records"), format="text")).code == 0
+    assert project.check(new.to_dict("records")).json["blocking"] == ["d1/default"]
+
+
+def test_a_run_without_the_baselines_few_errors_needs_no_acceptance(project):
+    project.rebase(failing(grid(), [39, 79]).to_dict("records"))
+    project.rebase(grid().to_dict("records"))
+
+
+def test_with_no_ids_one_command_allows_the_errors(project):
+    project.rebase(grid().drop(columns="id").to_dict("records"))
+    new = failing(grid(), [0, 50]).drop(columns="id").to_dict("records")
+    red = project.check(new, format="text")
+    assert "1 unscored" in red.text and project.follow(red).code == project.check(new).code == 0

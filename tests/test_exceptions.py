@@ -124,3 +124,22 @@ def test_every_report_names_the_owners_of_blocking_cells_only(format):
     assert "@org/law" in text and "\x1b" not in text
     assert format == "json" or "shop" not in text
     assert format != "markdown" or "`owner: @org/law" in text.replace("`` ", "`")
+
+
+def test_errors_that_an_exception_allowed_block_when_it_ends(project, later):
+    exception(project, later(0) + timedelta(5), "max_error_rate: 0.3")
+    failing = [row | {"correct": ""} for row in OLD[:20]] + OLD[20:]
+    project.rebase(OLD)
+    project.rebase(failing)
+    assert project.check(failing).code == 0
+    later(6)
+    done = project.check(failing)
+    assert done.code == 1 and "exception ended" in done.json["cautions"][-1]
+
+
+def test_it_is_still_named_after_a_curation(project, later):
+    exception(project, later(0) + timedelta(5))
+    project.rebase(OLD)
+    project.rebase(WORSE[1:], "--accept-items", "legal")
+    later(6)
+    assert project.check(WORSE[1:]).cell("legal")["owners"] == ["ana"]

@@ -63,9 +63,10 @@ def test_a_branch_cannot_lower_the_floor_even_by_a_ledger_of_its_own(project):
     project.git("switch", "--create", "feature")
     assert project.check(GOOD, *BASE).code == 0
     project.config("thresholds: [{min_value: 0.5}]")
-    assert project.check(BAD, *BASE).code == 1
-    project.rebase(BAD)
-    assert project.check(BAD, *BASE).code == 1
+    for _ in ("with no ledger", "with its own"):
+        done = project.check(BAD, *BASE, format="text")
+        assert done.code == 1 and "Merge a first ledger" in done.text
+        project.rebase(BAD)
 
 
 def test_nor_can_it_remove_the_ledger_to_be_held_to_floors_alone(branch):

@@ -142,7 +142,10 @@ def test_a_logs_settings_are_its_protocol(project, pattern, old, new, words):
 def test_a_reducer_and_a_judge_are_protocol_too(project):
     done = check(project, "inspect/at-least-old.eval", "inspect/old.eval", "text")
     assert done.code == 1 and "reducer none → at_least_3" in done.text
-    assert "sums.judge" in check(project, "inspect/panel.eval", "inspect/old.eval", "text").text
+    old = json.dumps(logs.document("inspect/old.json")).replace('"match"', '"model_graded_qa"')
+    new = json.loads(old)
+    new["eval"]["model_roles"] = {"grader": [{"model": "a"}, {"model": "b"}]}
+    assert "sums.judge" in project.check(json.dumps(new), against=old, format="text").text
 
 
 @pytest.mark.parametrize(

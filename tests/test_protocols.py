@@ -53,7 +53,10 @@ def test_a_protocol_is_read_from_a_column_cell_by_cell(project, where):
     done = project.check(run("b") + other)
     assert verdicts(done) == ["incomparable", "pass" if where == "own" else "incomparable"]
     assert verdicts(done, "e") == ["pass", "pass"]
-    assert "a → a, b" in project.check(run()[:9] + run("b")[9:] + other).metric("d")["reason"]
+    assert (
+        "a → a: 0.9, b: 0.1"
+        in project.check(run()[:9] + run("b")[9:] + other).metric("d")["reason"]
+    )
     assert "a → none" in project.check(run("") + other).metric("d")["reason"]
     assert project.check(run(" A")[:9] + run("")[9:] + other).code == 0
 
@@ -91,9 +94,9 @@ def log_verdicts(project, pattern, edit, rule):
     return {name: each["verdict"] for name, each in found["metrics"].items()}
 
 
-def test_a_logs_new_judge_leaves_its_latency_compared(project):
+def test_a_logs_new_protocol_leaves_its_latency_compared(project):
     def edit(log):
-        log["eval"]["model_roles"] = {"grader": {"model": "another"}}
+        log["eval"]["task_version"] = 7
         for sample in log["samples"]:
             sample["total_time"] *= 3
 
@@ -124,3 +127,35 @@ def test_one_tasks_protocol_leaves_another_task_compared(project):
     results.write_text(json.dumps(document))
     done = project.run("check", "new", "--against", logs.FOLDER / "lm-eval/new", "--format", "json")
     assert done.json["blocking"] == ["plain/default"]
+
+
+def test_a_mix_of_judges_is_held_to_its_shares(project):
+    def mixed(fallbacks):
+        return [
+            row | {"judge_model": "ab"[n < fallbacks]}
+            for n, row in enumerate(cell("d", 80, 100, usd=1))
+        ]
+
+    configure(project, FROM_COLUMN)
+    project.rebase(mixed(5))
+    assert (project.check(mixed(12)).code, project.check(mixed(95)).code) == (0, 1)
+
+
+def test_a_judge_leaves_scorers_that_call_none_compared(project):
+    def edit(log):
+        log["eval"]["model_roles"] = {"grader": {"model": "another"}}
+
+    assert set(log_verdicts(project, "inspect/old.json", edit, "{}").values()) == {"pass"}
+
+
+def test_a_judge_on_an_assertion_is_protocol_and_no_label(project):
+    def run(judge):
+        log = logs.document("promptfoo/old.json")
+        for row in log["results"]["results"]:
+            row["testCase"]["assert"].append(
+                {"type": "llm-rubric", "value": "Polite", "provider": judge}
+            )
+        return json.dumps(log)
+
+    done = project.check(run("b"), against=run("a"), format="text")
+    assert "judge a → b" in done.text and "relabelled" not in done.text

@@ -133,7 +133,7 @@ def test_a_fall_on_all_items_is_told_and_needs_accepting(project):
         assert "0.550 (+0.000 on the shared items)" in project.check(new, format=format).text
     refused = project.rebase(new, code=1)
     assert "0.800 → 0.550" in refused.text and project.follow(refused).code == 0
-    assert "test set changed" in project.run("log").text
+    assert "other items are scored" in project.run("log").text
 
 
 def test_a_small_loss_on_the_shared_items_does_not_excuse_the_rest(project):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorecard.common import digests
-from scorecard.common.arrays import Mask, sum_by
+from scorecard.common.arrays import Digests, Mask, sum_by
 from scorecard.common.cells import Cell
 from scorecard.items.ids import with_joined_id
 from scorecard.items.model import Items
@@ -22,16 +22,23 @@ from scorecard.scoring.scored import Scored
 _OTHER_READINGS = {"equivalent", "lists", "label", "prediction"}
 
 
+class Marks(NamedTuple):
+    """How a run did on some items."""
+
+    items: int
+    failed: int | None = None  # where an item passes or fails
+    # Otherwise a graded metric, and their mean in it:
+    metric: str | None = None
+    mean: float | None = None
+
+
 class Dropped(NamedTuple):
     """The baseline's items that are absent or relabelled, in a whole run."""
 
-    items: int
+    before: Marks  # of all of them
+    now: Marks  # of the relabelled ones, by their new labels
     answered: int  # those for which the run has an answer that the old label can mark
     would_fail: int  # of those
-    failed_before: int | None = None  # by the baseline, where an item passes or fails
-    # Otherwise: a graded metric, and their mean in the baseline.
-    metric: str | None = None
-    mean_before: float | None = None
 
 
 def count_dropped(scored: Scored, comparisons: Comparisons, cells: set[Cell]) -> Dropped | None:
@@ -51,28 +58,29 @@ def count_dropped(scored: Scored, comparisons: Comparisons, cells: set[Cell]) ->
     answered = wrong = np.zeros(0, np.bool_)
     if items.label is not None and marked.any():
         answered, wrong = _by_old_labels(items.part(marked), plan)
-    return _with_the_baselines(
-        Dropped(len(items), int(answered.sum()), int(wrong.sum())), items, scored
-    )
+    new = scored.run.population.items
+    relabelled = new.part(np.isin(_keys(new), _keys(items)))
+    before, now = (_marks(each, scored) for each in (items, relabelled))
+    return Dropped(before, now, int(answered.sum()), int(wrong.sum()))
 
 
-def _with_the_baselines(dropped: Dropped, items: Items, scored: Scored) -> Dropped:
+def _keys(items: Items) -> Digests:
+    return items.id ^ items.cell_digests()[items.cell]
+
+
+def _marks(items: Items, scored: Scored) -> Marks:
     """An item with repeats failed if most of them did."""
-    failed, graded = None, None
+    failed, graded = list[Mask](), Marks(len(items))
     for key, outcome in items.outcomes.items():
         metric, attempts = scored.metrics.get(key), outcome.scored(len(items))
-        if not (metric and metric.better == "higher" and metric.formula.is_mean):
-            continue
-        if not (outcome.is_plain and attempts.any()):
-            continue
-        points = sum_by(outcome.owner, outcome.numbers["total"], len(items))
-        if not scored.samples[key].pooled.pass_fail.all() or outcome.graded().any():
-            graded = metric.name, float(points.sum() / attempts.sum())
-        else:
-            failed = (points < attempts / 2) | (False if failed is None else failed)
-    if failed is not None:
-        return dropped._replace(failed_before=int(failed.sum()))
-    return dropped._replace(metric=graded[0], mean_before=graded[1]) if graded else dropped
+        is_a_score = metric and metric.better == "higher" and metric.formula.is_mean
+        if metric and is_a_score and outcome.is_plain and attempts.any():
+            points = sum_by(outcome.owner, outcome.numbers["total"], len(items))
+            if scored.samples[key].pooled.pass_fail.all() and not outcome.graded().any():
+                failed.append(points < attempts / 2)
+            else:
+                graded = Marks(len(items), None, metric.name, float(points.sum() / attempts.sum()))
+    return Marks(len(items), int(np.any(failed, axis=0).sum())) if failed else graded
 
 
 def _goes_by_labels(scored: Scored, comparisons: Comparisons, cell: Cell) -> bool:
@@ -101,7 +109,7 @@ def _by_old_labels(items: Items, plan: Plan) -> tuple[Mask, Mask]:
     )
     cell_columns = [*plan.domains, *filter(None, [plan.roles.get("capability")])]
     has_cells = all(map(table.has, cell_columns))  # which the labels may keep to themselves
-    keys = items.id ^ items.cell_digests()[items.cell] if has_cells else items.id
+    keys = _keys(items) if has_cells else items.id
     order = keys.argsort()
     answers, wrong = np.zeros(len(items)), np.zeros(len(items))
     for batch in table.batches([*plan.ids, prediction, *(cell_columns if has_cells else ())]):

@@ -6,9 +6,8 @@ from datetime import datetime
 from scorecard.api import stages
 from scorecard.api.stages import Judged
 from scorecard.config.rules import Rules
-from scorecard.gate.acceptance import anchors_of
-from scorecard.gate.decision import Decision, Judgement
-from scorecard.gate.verdicts import Verdict
+from scorecard.gate.acceptance import anchors_of, drifts
+from scorecard.gate.decision import Decision
 from scorecard.ledger.store import Ledger
 from scorecard.pairing.renames import Renames
 from scorecard.scoring import lending
@@ -39,16 +38,13 @@ def with_excepted_losses(ledger: Ledger, judged: Judged) -> Judged:
     older, blocked = against_anchors(ledger, judged, excepted, {}), {}
     for key in excepted:
         for seq in anchors_of(judgements[key]):
-            if (found := older[seq].judgements.get(key)) and (regressed := _regression(found, seq)):
-                blocked[key] = regressed
+            if found := older[seq].judgements.get(key):
+                losses = [loss.finding for loss in drifts(key, judgements[key], found, seq, [])]
+                if losses:
+                    blocked[key] = found._replace(
+                        finding=losses[0], others=tuple(losses[1:]), shift=None, anchor=seq
+                    )
     return judged._replace(decision=judged.decision.with_judgements(blocked))
-
-
-def _regression(found: Judgement, anchor: int) -> Judgement | None:
-    """That items have gone since an anchor is for a rebase to settle."""
-    if found.blocks and found.verdict == Verdict.REGRESSED:
-        return found._replace(others=(), shift=None, anchor=anchor)
-    return None
 
 
 def _against_entry(ledger: Ledger, seq: int, latest: Judged, renames: Renames) -> Decision:

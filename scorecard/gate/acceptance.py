@@ -68,15 +68,13 @@ def review(
     """
     losses, result = dict[Cell, list[Loss]](), Review([], [], {}, {})
     for key, judgement in decision.judgements.items():
-        comparison = judgement.case.comparison
-        curated = comparison.before.curated if comparison else 0
         since = {anchor: older[anchor].judgements.get(key) for anchor in anchors_of(judgement)}
         found = losses_in(key, judgement)
         for anchor, against in since.items():
-            found += _drifts(key, judgement, against, anchor, found, is_curated=anchor < curated)
+            found += drifts(key, judgement, against, anchor, found)
         losses.setdefault(key[0], []).extend(found)
         if all(loss.finding.is_curation for loss in found):
-            result.curated[key] = seq if found else curated
+            result.curated[key] = seq if found else _curated(judgement)
             result.anchors[key] = _next_anchors(since, seq, result.curated[key])
         else:
             result.curated[key], result.anchors[key] = 0, (seq,)
@@ -119,13 +117,13 @@ def _still_anchors(since: Judgement, is_curated: bool) -> bool:
     return not since.case.clear_gain
 
 
-def _drifts(
-    key: FigureKey,
-    now: Judgement,
-    since: Judgement | None,
-    anchor: int,
-    known: list[Loss],
-    is_curated: bool,
+def _curated(judgement: Judgement) -> int:
+    comparison = judgement.case.comparison
+    return comparison.before.curated if comparison else 0
+
+
+def drifts(
+    key: FigureKey, now: Judgement, since: Judgement | None, anchor: int, known: list[Loss]
 ) -> list[Loss]:
     """What an anchor shows beyond the losses that are known."""
     if now.verdict == Verdict.UNGATED:
@@ -135,7 +133,7 @@ def _drifts(
         return [] if known else [Loss(*key, lost, now.case, anchor)]
 
     def is_news(finding: Finding) -> bool:
-        if is_curated and isinstance(finding.reason, ItemsMissing | Shrank):
+        if anchor < _curated(now) and isinstance(finding.reason, ItemsMissing | Shrank):
             return False  # a later anchor counts what has gone since
         if isinstance(finding.reason, TooManyErrors) and _errors(since) <= _errors(now):
             return False  # the same errors must not face a second draw of hard items

@@ -45,23 +45,36 @@ class Case(NamedTuple):
 
     @property
     def is_sampled(self) -> bool:
-        return self.change is not None and self.change.of_samples
+        return self.comparison is not None and self.comparison.of_samples
 
     @property
-    def errors(self) -> Errors | None:
-        """Among the baseline's items where those are paired, and else among the run's own rows."""
-        if (
-            self.comparison
-            and self.comparison.before.estimate.value is not None
-            and not self.is_sampled
-        ):
-            return self.comparison.errors
+    def own_errors(self) -> Errors:
         failed = self.figure.failed
         return (
             Errors(failed.rows, failed.attempts)
             if failed
             else Errors(0, self.figure.estimate.scored)
         )
+
+    @property
+    def errors(self) -> Errors | None:
+        """Among the baseline's items where those are paired, and else among the run's own rows.
+
+        None where the figure cannot be compared anyway.
+        """
+        comparison, figure = self.comparison, self.figure
+        own = self.own_errors
+        if comparison is None or comparison.before.estimate.value is None:
+            return own
+        shared = comparison.errors
+        if comparison.of_samples:
+            return own._replace(hard_failed=shared.hard_failed, hard=shared.hard) if shared else own
+        if shared is None or not comparison.added:
+            return shared
+        # On added items, the errors beyond the share that the baseline had. Some rows may never have a score.
+        items = min(shared.of + comparison.added, self.scores.items)
+        beyond = (figure.error_share - comparison.before.error_share) * items
+        return shared._replace(failed=max(shared.failed, beyond), of=max(items, shared.of))
 
     @property
     def is_noisy(self) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from scorecard.config.limits import Limits, is_past
+from scorecard.gate import errors
 from scorecard.gate.cases import Case
 from scorecard.gate.verdicts import Finding, ItemsMissing, Shifted, Shrank, TooManyErrors, Verdict
 from scorecard.pairing.comparing import Comparison
@@ -12,6 +13,7 @@ from scorecard.pairing.shared import Missing
 
 _SMALLEST_SAMPLE = 0.5  # beside the baseline's
 _CLEAR_Z = 3
+_USUAL_ERROR_RATE = 0.02
 
 
 def gaps(
@@ -24,7 +26,10 @@ def gaps(
     if is_past(sum(missing.values()), allowed) or Cause.BUCKET_GREW in missing:
         others = sum(items for cause, items in missing.items() if cause not in CURATED)
         is_curation = not is_past(others, allowed) and Cause.BUCKET_GREW not in missing
-        reason = ItemsMissing(missing, total, is_curation and case.change is not None)
+        some_remain = case.change is not None or (
+            comparison.is_paired and bool(comparison.obstacles)
+        )
+        reason = ItemsMissing(missing, total, is_curation and some_remain)
         yield Finding(Verdict.INCOMPARABLE, True, reason, sum(missing.values()) / total)
     if case.is_sampled:
         excess = own_errors(case, limits, excess)
@@ -39,12 +44,12 @@ def gaps(
 
 def own_errors(case: Case, limits: Limits, excess: TooManyErrors | None) -> TooManyErrors | None:
     """For a figure with no baseline's items to miss. Its wrong answers must not vanish as errors."""
-    errors = case.errors
-    if limits.max_error_rate is not None or errors is None:
+    found = case.errors
+    if limits.max_error_rate is not None or found is None:
         return excess
-    allowed = limits.max_missing * errors.of
-    if is_past(errors.failed, allowed):
-        return TooManyErrors(errors.failed, round(errors.of), math.floor(allowed + 1e-9))
+    allowed = limits.max_missing * found.of
+    if is_past(found.failed, allowed):
+        return TooManyErrors(found.failed, round(found.of), math.floor(allowed + 1e-9))
     return None
 
 
@@ -59,10 +64,10 @@ def shift(case: Case, limits: Limits) -> Finding | None:
     before = comparison.before.estimate
     if before.value is None or now.value is None or change.shared == before.scored == now.scored:
         return None
-    if limits.max_error_rate is not None and not (
-        comparison.added or not_errors(comparison, limits)
-    ):
-        return None  # only errors differ, and they have a rule of their own
+    if not (comparison.added or not_errors(comparison, limits)):
+        healed = now.scored - change.shared
+        if healed <= errors.allowed(now.scored, limits.max_error_rate or _USUAL_ERROR_RATE, 0.001):
+            return None  # only a few errors differ, and those have a rule of their own
     worse = case.sign_of_loss(now.value - before.value)
     drop, shared = worse * (now.value - before.value), max(worse * change.delta, 0)
     limit = limits.allowed_drop(before.value)

@@ -36,8 +36,6 @@ class Judgement(NamedTuple):
     detectable: Detectable | None = None
     shift: Finding | None = None  # see `coverage.shift`
     owners: tuple[str, ...] = ()
-    ended: DatedRule | None = None  # the exception whose end makes it block
-    blocks_as_written: bool = False  # whether the file's own rules block it
     anchor: int | None = None  # the older entry that it is against, if not the baseline
 
     @property
@@ -52,6 +50,10 @@ class Judgement(NamedTuple):
     def is_loss(self) -> bool:
         """Whether a rebase must accept it. A figure that never had evidence has nothing to lose."""
         return self.blocks and self.case.had_evidence
+
+    @property
+    def ended(self) -> DatedRule | None:
+        return next(filter(None, (each.ended for each in (self.finding, *self.others))), None)
 
     @property
     def losses(self) -> list[Finding]:
@@ -147,38 +149,32 @@ def _strictest(key: FigureKey, case: Case, rulings: list[Ruling]) -> Judgement:
         return Judgement(case, _UNGATED)
 
     strictest = min(rulings, key=lambda ruling: ruling.findings[0].rank)
+    own = rulings[0].findings if rulings[0].source == Source.FILE else None
     findings: list[Finding] = []
     for ruling in [strictest, *(each for each in rulings if each is not strictest)]:
         for finding in ruling.findings:
             matters = finding.blocks or finding.verdict == Verdict.REGRESSED
             if not findings or (matters and not any(map(finding.repeats, findings))):
-                findings.append(finding._replace(source=ruling.source))
+                is_unsigned = finding.blocks and own is not None and not finding.is_among(own)
+                findings.append(finding._replace(source=ruling.source, is_unsigned=is_unsigned))
     case, limits, family = strictest.case, strictest.limits, strictest.family
-    blocking = [each for each in rulings if each.findings[0].blocks]
-    ended = blocking[0].ended if blocking and all(each.ended for each in blocking) else None
     owners = [each.limits.owner for each in rulings if each.limits.owner][:1]
-    owners += [ended.rule["owner"]] if ended and "owner" in ended.rule else []
-    judgement = Judgement(
-        case=case,
-        finding=findings[0],
-        others=tuple(findings[1:]),
-        limits=limits,
-        owners=tuple(dict.fromkeys(name for names in owners for name in as_list(names))),
-        ended=ended,
-        blocks_as_written=any(
-            each is rulings[0] and each.source == Source.FILE for each in blocking
-        ),
-    )
+    owners += [each.ended.rule.get("owner", ()) for each in findings if each.ended]
+    names = tuple(dict.fromkeys(name for each in owners for name in as_list(each)))
+    judgement = Judgement(case, findings[0], tuple(findings[1:]), limits, owners=names)
     if (change := case.change) is None:
         return judgement
     limit = min(ruling.limits.allowed_drop(change.baseline) for ruling in rulings)
     shifts = filter(None, (coverage.shift(each.case, each.limits) for each in rulings))
-    is_past_already = any(each.blocks and isinstance(each.reason, PastLimit) for each in findings)
+    is_explained = any(
+        each.blocks and (isinstance(each.reason, PastLimit) or each.is_of_errors)
+        for each in findings
+    )
     return judgement._replace(
         limit=limit,
         p_adjusted=family.adjusted(change.test) if change.test else None,
         detectable=reach.detectable(change, limits, family, limit, case.worse),
-        shift=None if is_past_already else min(shifts, key=lambda each: each.rank, default=None),
+        shift=None if is_explained else min(shifts, key=lambda each: each.rank, default=None),
     )
 
 
@@ -216,6 +212,7 @@ def _improved(judgements: Mapping[FigureKey, Judgement]) -> list[Cell]:
     cells = [
         cell
         for (cell, _), case in gated.items()
+        if not (case.is_sampled and case.figure.failed)  # errors may have taken its failures
         if case.clear_gain and case.change and case.change.test and case.change.test.score < bar
     ]
     return list(dict.fromkeys(cells))

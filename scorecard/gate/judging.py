@@ -83,7 +83,8 @@ def judge(case: Case, limits: Limits, context: Context) -> list[Finding]:
 def _new(case: Case, limits: Limits, context: Context) -> list[Finding]:
     """A figure with no baseline must not meet its floor by leaving its failures out."""
     doubts, repeats = list[Reason](), case.figure.estimate.repeats
-    if limits.bounded and (errors := coverage.own_errors(case, limits, context.too_many_errors)):
+    is_held = limits.bounded or limits.max_error_rate is not None
+    if is_held and (errors := coverage.own_errors(case, limits, context.too_many_errors)):
         doubts.append(errors)
     elif limits.bounded and repeats and repeats.uneven and not _errors_explain(case, limits):
         doubts.append(Plain.UNEVEN_REPEATS)
@@ -92,7 +93,7 @@ def _new(case: Case, limits: Limits, context: Context) -> list[Finding]:
         return [*found, Finding(Verdict.NEW, False, Plain.NOT_IN_BASELINE)]
     if limits.bounded:
         return [*found, Finding(Verdict.PASS, False, Plain.WITHIN_LIMITS)]
-    return [Finding(Verdict.NEW, False, Plain.NO_BOUND)]
+    return [*found, Finding(Verdict.NEW, False, Plain.NO_BOUND)]
 
 
 def _errors_explain(case: Case, limits: Limits) -> bool:

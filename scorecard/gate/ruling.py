@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from scorecard.config.limits import Limits
-from scorecard.config.rules import DatedRule
 from scorecard.gate import errors, guards
 from scorecard.gate.cases import Case
 from scorecard.gate.judging import Context, judge
 from scorecard.gate.policy import Policy
-from scorecard.gate.verdicts import Finding, Source
+from scorecard.gate.verdicts import Finding, Source, TooManyErrors
 from scorecard.scoring.grid import FigureKey
 from scorecard.scoring.shortfalls import shortfall
 from scorecard.stats.family import USUAL_RATE, Family, family_of
@@ -24,7 +23,6 @@ class Ruling(NamedTuple):
     limits: Limits
     family: Family
     source: Source
-    ended: DatedRule | None  # an exception that would have let it pass, had it not just ended
 
 
 def rule(
@@ -62,17 +60,29 @@ def rule(
             policy.requires(key[0]), family, excesses.get(key), policy.has_no_baseline
         )
         findings = sorted(judge(case, limits, context), key=lambda finding: finding.rank)
-        ended = None
         if findings[0].blocks and (
             just_ended := [
                 each for each in lately.exceptions(*key) if each.until < policy.rules.day
             ]
         ):
             earlier = _guarded(case, lately.limits(*key) or limits, rate_of_reruns)
-            if not any(each.blocks for each in judge(case, earlier, context)):
-                ended = just_ended[-1]
-        rulings[key] = Ruling(case, findings, limits, family, policy.source, ended)
+            under_it = judge(
+                case, earlier, context._replace(too_many_errors=_alone(key, case, earlier))
+            )
+            findings = [
+                each
+                if not each.blocks or each.is_among(under_it)
+                else each._replace(ended=just_ended[-1])
+                for each in findings
+            ]
+        rulings[key] = Ruling(case, findings, limits, family, policy.source)
     return rulings
+
+
+def _alone(key: FigureKey, case: Case, limits: Limits) -> TooManyErrors | None:
+    if case.errors is None or limits.max_error_rate is None:
+        return None
+    return errors.excesses({key: (case.errors, limits.max_error_rate)}).get(key)
 
 
 def _as_compared(case: Case, limits: Limits) -> Case:

@@ -1,8 +1,10 @@
 """Verdicts, and the reasons for them. Only the reports put a reason into words."""
 
+from collections.abc import Iterable
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+from scorecard.config.rules import DatedRule
 from scorecard.pairing.obstacles import Obstacle
 from scorecard.pairing.partners import Cause
 from scorecard.pairing.shared import Missing
@@ -181,6 +183,8 @@ class Finding(NamedTuple):
     reason: Reason
     excess: float = 0.0  # how far past its limit, to rank the worst first
     source: Source = Source.FILE  # of the rules that found it, if the file's did not
+    is_unsigned: bool = False  # whether the file's own rules, being looser, do not block on it
+    ended: DatedRule | None = None  # the exception that would allow it, had it not just ended
 
     @property
     def rank(self) -> tuple[bool, int, float]:
@@ -201,6 +205,14 @@ class Finding(NamedTuple):
         if isinstance(reason, ItemsMissing):
             return Cause.UNSCORED in reason.missing and not reason.is_curation
         return isinstance(reason, TooManyErrors)
+
+    def is_among(self, findings: Iterable["Finding"]) -> bool:
+        """Whether one of them blocks for the same loss, perhaps past another limit."""
+        return any(
+            each.blocks
+            and (self.repeats(each) or self.verdict == each.verdict == Verdict.REGRESSED)
+            for each in findings
+        )
 
     def repeats(self, other: "Finding") -> bool:
         """Whether both are the same kind of fault, perhaps under other limits."""

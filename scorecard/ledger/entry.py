@@ -14,6 +14,7 @@ from scorecard.items.evidence import Evidence, Lowered
 from scorecard.items.plan import Setup
 from scorecard.ledger.item_files import Pins
 from scorecard.pairing.renames import Renames
+from scorecard.scoring.errors import Failed
 from scorecard.scoring.grid import Figure, Grid, Scores
 from scorecard.stats.estimates import Estimate
 from scorecard.stats.noise import Noise
@@ -155,6 +156,7 @@ def _write(cell: Cell, scores: Scores) -> dict[str, Any]:
         | {key: getattr(figure, key) for key in _FIGURE}
         | ({} if figure.contradicted is None else {"contradicted": figure.contradicted})
         | {key: value for key in _RARE if (value := getattr(figure, key))}
+        | ({"errors": figure.failed[:2]} if figure.failed else {})
         | ({"noise": noise._asdict()} if (noise := figure.estimate.noise) else {})
         for name, figure in scores.figures.items()
     }
@@ -178,6 +180,7 @@ def _read(row: dict[str, Any]) -> Scores:
             ),
             definition=stored["definition"],
             population=stored["population"],
+            failed=Failed(*stored["errors"]) if "errors" in stored else None,
             contradicted=stored.get("contradicted"),
             **{key: stored[key] for key in _RARE if key in stored},
             has_evidence=stored["has_evidence"],

@@ -29,14 +29,15 @@ class Comparison(NamedTuple):
     obstacles: tuple[Obstacle, ...] = ()
     vanished: bool = False  # whether its cell had rows, and now has none
     strange: float = 0.0  # the share of rows that help it with a value that is in doubt
-    errors: Errors | None = None  # of the baseline's items, where they are paired
+    errors: Errors | None = None  # among the baseline's items, where those can be found
     added: int = 0  # items of its cell that the baseline lacks
+    of_samples: bool = False
     # The same two figures as two samples of a population, if a rule may ask for that.
     as_samples: "Comparison | None" = None
 
     @property
     def is_paired(self) -> bool:
-        return self.errors is not None
+        return self.errors is not None and not self.of_samples
 
 
 class Unpaired(Enum):
@@ -87,7 +88,10 @@ def compare_runs(scored: Scored, baseline: Baseline, as_samples: bool = False) -
     def of_totals(cell: Cell, before: Figure, after: Figure) -> Comparison:
         was, now = before.estimate.scored, after.estimate.scored
         if was != now:
-            missing = {Cause.ABSENT: was - now} if was > now else {}
+            is_for_errors = after.failed is not None and after.failed.rows >= was - now
+            missing = (
+                {Cause.UNSCORED if is_for_errors else Cause.ABSENT: was - now} if was > now else {}
+            )
             return Comparison(before, None, missing, (OtherSize(was, now),))
         if before.population != after.population:
             return Comparison(before, obstacles=(Mismatch.OTHER_ITEMS,))
@@ -111,7 +115,8 @@ def compare_runs(scored: Scored, baseline: Baseline, as_samples: bool = False) -
         if any(isinstance(each, obstacles.OtherRepeats) for each in by_items.obstacles):
             return by_items
         change = totals.change(cell, by_items.before, after)
-        return Comparison(by_items.before, change and change._replace(of_samples=True))
+        change = change and change._replace(of_samples=True)
+        return Comparison(by_items.before, change, errors=by_items.errors, of_samples=True)
 
     def completed(cell: Cell, name: str, found: Comparison, after: Figure) -> Comparison:
         before, change = found.before, found.change
@@ -141,13 +146,17 @@ def compare_runs(scored: Scored, baseline: Baseline, as_samples: bool = False) -
             return Comparison(before)  # nothing was measured that could change
         if after is None or after.definition is None:
             return Comparison(before, obstacles=(Mismatch.METRIC_REMOVED,))
-        if found := unlike(cell, name, before, after):
+        found = unlike(cell, name, before, after)
+        if found and not all(map(obstacles.is_of_protocol, found)):
             return completed(cell, name, Comparison(before, obstacles=tuple(found)), after)
         by_items = of_items(cell, after.definition, before, after)
-        if as_samples:
-            by_samples = completed(cell, name, of_samples(cell, by_items, after), after)
-            by_items = by_items._replace(as_samples=by_samples)
-        return completed(cell, name, by_items, after)
+        views = [by_items, *([of_samples(cell, by_items, after)] if as_samples else [])]
+        if found:  # A new judge must still score the items, although its scores do not compare.
+            views = [
+                each._replace(change=None, obstacles=(*found, *each.obstacles)) for each in views
+            ]
+        by_items, *by_samples = (completed(cell, name, each, after) for each in views)
+        return by_items._replace(as_samples=by_samples[0] if by_samples else None)
 
     figures = {key: comparison(*key, before) for key, before in old.figures()}
     return Comparisons(old, figures, added, pairing)

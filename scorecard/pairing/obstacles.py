@@ -73,6 +73,13 @@ class HollowCorrect(NamedTuple):
 Obstacle = Mismatch | StaleCorrect | HollowCorrect | Changed | LevelFell | OtherSize | OtherRepeats
 
 
+def is_of_protocol(obstacle: Obstacle) -> bool:
+    return isinstance(obstacle, Changed) and obstacle.subject in (
+        Subject.PROTOCOL,
+        Subject.OWN_PROTOCOL,
+    )
+
+
 def between_setups(old: Setup, new: Setup) -> list[Obstacle]:
     found: list[Obstacle] = []
     if old.labels != new.labels:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.common.arrays import Array, Indices, Mask
+from scorecard.common import digests
+from scorecard.common.arrays import Array, Digests, Indices, Mask
 from scorecard.common.cells import Cell
 from scorecard.items.model import NO_ITEMS, Items
 from scorecard.tallies.folding import Buckets
@@ -17,6 +18,9 @@ class Cause(Enum):
 
     ABSENT = auto()
     RELABELLED = auto()
+    # These two are still in the run, with their labels, so a loss on them is no change of the test set.
+    IN_OTHER_UNIT = auto()
+    IN_OTHER_CELL = auto()
     UNSCORED = auto()
     REPEATS_ABSENT = auto()
     BUCKET_CHANGED = auto()
@@ -32,6 +36,7 @@ class Partners(NamedTuple):
 
     items: Indices
     buckets: Indices
+    moved: Mask  # per item: whether it has no partner because it is in another cell now
 
 
 class Match(NamedTuple):
@@ -42,11 +47,28 @@ class Match(NamedTuple):
 
 
 def find(old: Population, new: Population) -> Partners:
-    return Partners(_partners(old.items, new.items), _partners(old.buckets, new.buckets))
+    items = _partners(old.items, new.items)
+    return Partners(items, _partners(old.buckets, new.buckets), _moved(old.items, new.items, items))
+
+
+def _moved(old: Items, new: Items, partner: Indices) -> Mask:
+    moved = partner < 0
+    if not moved.any():
+        return moved
+
+    def keys(items: Items) -> Digests:
+        capability = digests.of_names(cell.capability for cell in items.cells)[items.cell]
+        return digests.mix(items.id ^ capability)
+
+    was, is_added = keys(old), np.ones(len(new), np.bool_)
+    is_added[partner[~moved]] = False
+    once = was[~old.copy]
+    # Where cells use the same ids, as with row numbers, an id says nothing outside its cell.
+    return moved & np.isin(was, keys(new)[is_added]) & (len(np.unique(once)) == len(once))
 
 
 def match(old: Population, new: Population, partners: Partners, key: str) -> Match:
-    of_items = _match_items(old.items, new.items, partners.items, key)
+    of_items = _match_items(old.items, new.items, partners, key)
     if not len(old.buckets):
         return of_items
     of_buckets = _match_buckets(old.buckets, new.buckets, partners.buckets, key)
@@ -85,7 +107,8 @@ def _partners(old: Items | Buckets, new: Items | Buckets) -> Indices:
     return partner
 
 
-def _match_items(old: Items, new: Items, partner: Indices, key: str) -> Match:
+def _match_items(old: Items, new: Items, partners: Partners, key: str) -> Match:
+    partner = partners.items
     if key not in old.outcomes:
         return Match(np.full(len(old), -1), {})
     before, after, found = old.outcomes[key], new.outcomes.get(key), partner >= 0
@@ -94,10 +117,11 @@ def _match_items(old: Items, new: Items, partner: Indices, key: str) -> Match:
             np.full(len(old), -1), {Cause.ABSENT: before.scored(len(old)) / old.rows_each()}
         )
 
-    kept = _kept(old, new, partner)
+    labelled_alike = found & _same(partner, old.label, new.label)
     if before.label is not None and after.label is not None:
         labels = after.labels(len(new))[partner]
-        kept &= (labels == before.labels(len(old))) | (labels == 0)
+        labelled_alike &= (labels == before.labels(len(old))) | (labels == 0)
+    kept = labelled_alike & _same(partner, old.unit, new.unit)
     single = old.repeats is None and new.repeats is None
     counts = [np.count_nonzero(outcome.numbers["n"]) for outcome in (before, after)]
     if single and counts == [len(old), len(new)] and kept.all():
@@ -108,25 +132,22 @@ def _match_items(old: Items, new: Items, partner: Indices, key: str) -> Match:
     of_expected = scored / _expected_repeats(old, new, partner)
     unscored = (was - of_rows).clip(0)
     missing = {
-        Cause.ABSENT: was * ~found,
-        Cause.RELABELLED: was * (found & ~kept),
+        Cause.ABSENT: was * (~found & ~partners.moved),
+        Cause.RELABELLED: was * (found & ~labelled_alike),
+        Cause.IN_OTHER_UNIT: was * (labelled_alike & ~kept),
+        Cause.IN_OTHER_CELL: was * partners.moved,
         Cause.UNSCORED: unscored * kept,
         Cause.REPEATS_ABSENT: ((was - of_expected).clip(0) - unscored) * kept,
     }
     return Match(np.where(kept & (was > 0) & (scored > 0), partner, -1), missing)
 
 
-def _kept(old: Items, new: Items, partner: Indices) -> Mask:
-    return (
-        (partner >= 0) & _same(partner, old.label, new.label) & _same(partner, old.unit, new.unit)
-    )
-
-
-def dropped(old: Items, new: Items, partner: Indices) -> Items:
+def dropped(old: Items, new: Items, partners: Partners) -> Items:
     """The baseline's items that are absent or relabelled, from the cells that are still there."""
-    if not len(new) or (kept := _kept(old, new, partner)).all():
+    if not len(new):
         return NO_ITEMS
-    return old.part(~kept & old.within(set(new.cells)))
+    gone = ~((partners.items >= 0) & _same(partners.items, old.label, new.label)) & ~partners.moved
+    return old.part(gone & old.within(set(new.cells))) if gone.any() else NO_ITEMS
 
 
 def _expected_repeats(old: Items, new: Items, partner: Indices) -> Array:

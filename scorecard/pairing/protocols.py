@@ -1,5 +1,7 @@
 """Which changes of protocol bear on a figure. A new judge says nothing of cost or latency."""
 
+import math
+
 from scorecard.common.cells import Cell
 from scorecard.items.plan import Metric
 from scorecard.items.remarks import Noticed
@@ -9,6 +11,8 @@ from scorecard.reading.harnesses.log import Log
 from scorecard.reading.source import column_key
 from scorecard.scoring.grid import Figure, Grid
 from scorecard.scoring.scored import Scored
+
+_MOST_SHIFT = 0.1
 
 
 class Protocols:
@@ -35,6 +39,8 @@ class Protocols:
         # A setting that moved from the whole run to one metric was never about the others.
         moved = self._of_metrics - metric.settings.get("protocol", {}).keys() - self._declared
         was = {key: value for key, value in was.items() if key not in moved}
+        items = min(before.estimate.scored, after.estimate.scored)
+        was |= {key: now[key] for key in was if _is_the_same_mix(was[key], now.get(key), items)}
         differences = [] if was == now else list(obstacles.differences(was, now))
         is_general = any(was.get(key) != now.get(key) for key in self._general)
         for task in sorted(self._changed_tasks.get(cell, ())):
@@ -49,6 +55,18 @@ class Protocols:
             for each in obstacles.differences(was, now)
             if _bears_on(metric, self._logs[task], task, each.path)
         ]
+
+
+def _is_the_same_mix(was: object, now: object, items: int) -> bool:
+    """Of a column with several values, such as a judge and its fallback. Their shares vary by chance."""
+    if not (isinstance(was, dict) and isinstance(now, dict) and was.keys() == now.keys()):
+        return False
+    most = max(_MOST_SHIFT, 3 * math.sqrt(0.5 / max(items, 1)))
+    shares = [(was[value], now[value]) for value in was]
+    return all(
+        isinstance(old, float) and isinstance(new, float) and abs(old - new) <= most
+        for old, new in shares
+    )
 
 
 def _bears_on(metric: Metric, log: Log, task: str, setting: str) -> bool:

@@ -60,7 +60,7 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
     is_shared = np.zeros(len(new.items) + 1, np.bool_)  # the last takes the partners of -1
     is_shared[found.items] = True
     is_shared = is_shared[:-1]
-    added, dropped = _added(new, ~is_shared), partners.dropped(old.items, new.items, found.items)
+    added, dropped = _added(new, ~is_shared), partners.dropped(old.items, new.items, found)
     if not is_shared.all():
         new = Population(new.items.part(is_shared), new.buckets)
         found = found._replace(items=np.append(renumbered(is_shared), -1)[found.items])

@@ -74,7 +74,7 @@ def standing(base: Standing) -> str:
     ref, added = base.ref, len(base.new_entries)
     if base.behind:
         return f"This branch's ledger is only behind {ref}, so entry {base.seq} from there is used."
-    if not base.seq:
+    if not base.seq and added:
         return f"This branch adds the ledger. Nothing on {ref} vouches for it: review its keys."
     return f"This branch moves the baseline: {added:,} signed since {ref}." if added else ""
 

@@ -9,6 +9,7 @@ from scorecard.reports import View, numbers, phrases
 from scorecard.reports.cautions import UNHELD
 from scorecard.reports.escaping import plain
 from scorecard.reports.model import CheckReport, Report
+from scorecard.reports.remedies import remedies
 
 
 def render(report: Report, view: View) -> str:
@@ -35,6 +36,9 @@ def render(report: Report, view: View) -> str:
                 )
             )
             SubElement(case, "failure" if finding.blocks else "skipped", message=message)
+    advice = " ".join(each.advice for each in remedies(report)[0])
+    if advice and (first := suite.find("testcase/failure")) is not None:
+        first.set("message", f"{first.get('message')}. {advice}")
     if not report.passed and not report.decision.blocking:
         case = SubElement(suite, "testcase", classname="scorecard", name="gate")
         SubElement(case, "failure", message=" ".join(phrases.headline(report)))

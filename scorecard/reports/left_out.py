@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from scorecard.advice.dropped import Marks
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count
 from scorecard.gate.verdicts import Shifted
@@ -27,30 +28,37 @@ def shifts(report: CheckReport) -> list[str]:
     shown = "; ".join(told for _, told in sorted(found)[:_MOST_SHOWN])
     rest = f"; and {len(found) - _MOST_SHOWN:,} more" if len(found) > _MOST_SHOWN else ""
     return [
-        f"The test set changed, and on all its items these figures are past their limits: {shown}{rest}."
+        f"Other items are scored than in the baseline, and on all of them these figures are past "
+        f"their limits: {shown}{rest}."
     ]
 
 
 def dropped(report: CheckReport) -> Iterator[str]:
     if (found := report.dropped) is None:
         return
-    sentences = [f"{count(found.items, 'item')} of the baseline deleted or relabelled."]
-    if found.failed_before is not None:
-        sentences.append(f"The baseline failed {found.failed_before:,} of them.")
-    elif found.metric:
-        sentences.append(
-            f"In the baseline their {found.metric} was {found.mean_before:.3g} on average."
-        )
+    items = found.before.items
+    sentences = [f"{count(items, 'item')} of the baseline deleted or relabelled."]
+    sentences += _marks("The baseline", "them", found.before)
     if found.answered:
-        which = (
-            "them" if found.answered == found.items else f"the {found.answered:,} that it answered"
-        )
+        which = "them" if found.answered == items else f"the {found.answered:,} that it answered"
         sentences.append(
             f"By their old labels, this run would have failed {found.would_fail:,} of {which}."
+        )
+    elif found.now.items:
+        sentences += _marks(
+            "By the new labels, this run", f"the {found.now.items:,} relabelled", found.now
         )
     else:
         sentences.append("Nothing shows how this run would have done on them.")
     yield " ".join(sentences)
+
+
+def _marks(who: str, which: str, marks: Marks) -> list[str]:
+    if marks.failed is not None:
+        return [f"{who} failed {marks.failed:,} of {which}."]
+    return (
+        [f"{who} had a mean {marks.metric} of {marks.mean:.3g} on {which}."] if marks.metric else []
+    )
 
 
 def with_errors(figure: FigureReport) -> str:

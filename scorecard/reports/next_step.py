@@ -8,7 +8,6 @@ from scorecard.common import shell
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count
 from scorecard.common.placeholders import Placeholder
-from scorecard.config.rules import Rule
 from scorecard.config.writing import directions, flow, selector
 from scorecard.gate.acceptance import Loss
 from scorecard.gate.verdicts import Source, Verdict
@@ -33,31 +32,7 @@ def next_step(report: CheckReport, view: View) -> Step:
     if report.passed:
         return _after_pass(report, view) if isinstance(report.baseline, FromEntry) else Step()
 
-    if not report.overruled and (
-        step := _for_unsigned_rules(report, view) or _by_remedies(report, view)
-    ):
-        return step
-    return _for_a_block(report, view)
-
-
-def _for_unsigned_rules(report: CheckReport, view: View) -> Step | None:
-    """Where the file's own rules would let the run pass."""
-    judgements = report.decision.judgements.values()
-    is_loosened = report.decision.blocking and not any(
-        each.blocks_as_written for each in judgements
-    )
-    if not (is_loosened and report.measures_alike and isinstance(report.baseline, FromEntry)):
-        return None
-    given = [_reason_for(rule) for rule in report.new_rules]
-    reason = "; ".join(dict.fromkeys(given)) if given and all(given) else Placeholder.INTENDED
-    advice = "The config's own rules let this run pass, but they loosen the gate. To sign them:"
-    return Step(advice, commands.sign_rules(view, [], reason))
-
-
-def _reason_for(rule: Rule) -> str:
-    """Empty if the rule gives none."""
-    lead = f"An exception until {rule['until']}: " if "until" in rule else ""
-    return lead + rule["reason"] if "reason" in rule else ""
+    return (None if report.overruled else _by_remedies(report, view)) or _for_a_block(report, view)
 
 
 def _by_remedies(report: CheckReport, view: View) -> Step | None:
@@ -69,7 +44,8 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
     if not isinstance(report.baseline, FromEntry):
         advice += " Mend the rest." * bool(others) + " Put this under thresholds:" * bool(rules)
         return Step(advice, [f"# - {flow(rule)}" for rule in rules])
-    if any(each.needs_a_run for each in found):
+    is_unsigned = any(each.signs_rules for each in found)
+    if any(each.needs_a_run for each in found) and not is_unsigned:
         return Step(advice + " `scorecard explain` shows what else broke." * bool(others))
     if report.standing and report.standing.behind:
         advice += " Merge the base first."
@@ -78,10 +54,13 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
         given = [each.reason for each in own if each.reason]
         return "; ".join(given) if is_whole and len(given) == len(own) else Placeholder.INTENDED
 
-    if rules:  # what else blocks may well pass under them
-        why = reason([each for each in found if each.rules], is_whole=not report.rules_differ)
-        command = commands.sign_rules(view, rules, why)
-        return Step(f"{advice} To add and sign the rule, and then check again:", command)
+    if rules or is_unsigned:  # what else blocks may well pass under them
+        signing = [each for each in found if each.rules or each.signs_rules]
+        why = reason(signing, is_whole=is_unsigned or not report.rules_differ)
+        lead = "To add and sign the rule" if rules else "To sign the rules"
+        return Step(
+            f"{advice} {lead}, and then check again:", commands.sign_rules(view, rules, why)
+        )
     if others:
         advice += " Other figures block too, and `scorecard explain` shows what broke."
     why = reason(found, is_whole=not others)

@@ -42,6 +42,8 @@ _SOURCES = {Source.FILE: "", Source.SIGNED: " (signed rule)", Source.BASE: " (th
 _CAUSES = {
     Cause.ABSENT: "absent",
     Cause.RELABELLED: "relabelled",
+    Cause.IN_OTHER_UNIT: "in another unit",
+    Cause.IN_OTHER_CELL: "in another cell",
     Cause.UNSCORED: "unscored",
     Cause.REPEATS_ABSENT: "items' worth of repeats absent",
     Cause.BUCKET_CHANGED: "in buckets where some item is absent, unscored or relabelled",
@@ -168,7 +170,7 @@ def _of_reason(reason: Reason) -> str:
             return f"the sample shrank from {old_size:,} scored items to {new_size:,}"
         case verdicts.Shifted(old, new, limit):
             moved = "moved by {}, past its limit of {}".format(*_distinctly(abs(new - old), limit))
-            return f"the test set changed, and on all its items the figure {moved}"
+            return f"other items are scored, and on all of them the figure {moved}"
         case verdicts.PastBound(value, bound, on_shared_items):
             side = "below its min_value" if value < bound else "above its max_value"
             where = " on the baseline's items" if on_shared_items else ""
@@ -222,6 +224,8 @@ def _of_guard(guard: verdicts.UnmetGuard) -> str:
 
 
 def _setting(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_setting(each)}" for key, each in value.items())
     return "none" if value is None else str(value)
 
 

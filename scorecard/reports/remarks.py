@@ -12,6 +12,7 @@ from scorecard.pairing.baseline import FromEntry
 from scorecard.pairing.comparing import Unpaired
 from scorecard.reports import cautions, left_out, numbers, phrases, reasons
 from scorecard.reports.model import CheckReport, JudgedFigure, Movement, ScoreReport
+from scorecard.scoring.grid import Figure
 
 _MOST_OF_A_KIND = 5
 _UNPAIRED = {
@@ -105,10 +106,12 @@ def _on_reruns(report: CheckReport) -> str:
     )
 
 
-def _items(amounts: Sequence[tuple[Cell, int]], name: Namer, what: str) -> Iterator[str]:
+def _items(
+    amounts: Sequence[tuple[Cell, int]], name: Namer, what: str, total: int = 0
+) -> Iterator[str]:
     if where := [name(cell) for cell, amount in amounts if amount]:
         place = shorten(where[0]) if len(where) == 1 else count(len(where), "cell")
-        yield f"{count(sum(amount for _, amount in amounts), 'item')} ({place}) {what}."
+        yield f"{count(total or sum(amount for _, amount in amounts), 'item')} ({place}) {what}."
 
 
 def _changed_items(report: CheckReport, name: Namer) -> Iterator[str]:
@@ -190,17 +193,23 @@ def _newly_scored(figure: JudgedFigure) -> int:
 
 
 def _blanks(report: ScoreReport, name: Namer) -> Iterator[str]:
-    unscored = [
-        (row.cell, max(each.figure.unscored for each in row.figures)) for row in report.cells
-    ]
-    blank = [(row.cell, max(each.figure.blank for each in row.figures)) for row in report.cells]
-    yield from _items(unscored, name, "unscored, for an error or a blank label or number")
+    def told(rows_of: Callable[[Figure], int], what: str) -> Iterator[str]:
+        cells, pooled = (
+            [(row.cell, max(rows_of(each.figure) for each in row.figures)) for row in rows]
+            for rows in (report.cells, report.pooled)
+        )
+        # An item in several domains counts once in the pooled figure.
+        return _items(cells, name, what, sum(amount for _, amount in pooled))
+
+    yield from told(
+        lambda figure: figure.unscored, "unscored, for an error or a blank label or number"
+    )
     yield from left_out.errors(report)
-    yield from _items(blank, name, "with a blank prediction, which counts as wrong")
-    unknown = [(row.cell, max(each.figure.unknown for each in row.figures)) for row in report.cells]
+    yield from told(lambda figure: figure.blank, "with a blank prediction, which counts as wrong")
     advice = "If that class is real, list it under the metric's classes"
-    yield from _items(
-        unknown, name, f"with a prediction that no label has, which counts as wrong. {advice}"
+    yield from told(
+        lambda figure: figure.unknown,
+        f"with a prediction that no label has, which counts as wrong. {advice}",
     )
 
 

@@ -38,6 +38,10 @@ class Figure(NamedTuple):
     anchors: tuple[int, ...] = ()  # in a ledger: the entries that a rebase also measures against
     curated: int = 0  # the last entry that accepted a change of its items
 
+    @property
+    def error_share(self) -> float:
+        return self.failed.rows / self.failed.attempts if self.failed else 0.0
+
     def with_noise(self, noise: Noise | None) -> "Figure":
         return self._replace(estimate=self.estimate._replace(noise=noise))
 

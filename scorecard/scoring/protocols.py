@@ -10,15 +10,15 @@ from scorecard.items.remarks import Noticed, Remarks
 from scorecard.reading.source import column_key
 from scorecard.runs.run import Run
 
-Seen = dict[tuple[Cell, str], set[str]]  # by cell and column
+Seen = dict[tuple[Cell, str], dict[str, int]]  # by cell and column: the rows that have each value
 
 
 def seen_in(remarks: Remarks) -> Seen:
     seen: Seen = {}
-    for noticed, subject, cell in remarks.counts:
+    for (noticed, subject, cell), rows in remarks.counts.items():
         if noticed == Noticed.SETTING:
             column, _, value = subject.partition(SEPARATOR)
-            seen.setdefault((cell, column), set()).add(value)
+            seen.setdefault((cell, column), {})[value] = rows
     return seen
 
 
@@ -26,5 +26,14 @@ def of_figure(run: Run, seen: Seen, cell: Cell, metric: Metric) -> dict[str, Any
     own = metric.settings.get("protocol", {})
     columns = protocols.columns(run.plan.config.data.get("protocol", {}) | own)
     found = {key: seen.get((cell, column_key(column))) for key, column in columns.items()}
-    read = {key: ", ".join(sorted(values)) for key, values in found.items() if values}
-    return protocols.written(own) | read
+    return protocols.written(own) | {key: _setting(rows) for key, rows in found.items() if rows}
+
+
+def _setting(rows: dict[str, int]) -> str | dict[str, float]:
+    """The one value, or else each value's share of the rows."""
+    total = sum(rows.values())
+    return (
+        {value: round(rows[value] / total, 3) for value in sorted(rows)}
+        if len(rows) > 1
+        else min(rows)
+    )

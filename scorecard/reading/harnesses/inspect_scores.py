@@ -11,11 +11,10 @@ from scorecard.reading.records import Record, as_text
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-_HIGHER = {
-    *("match", "includes", "pattern", "answer", "choice", "exact", "f1", "math"),
-    *("model_graded_qa", "model_graded_fact"),
-}
+_JUDGED = {"model_graded_qa", "model_graded_fact"}
+_HIGHER = {"match", "includes", "pattern", "answer", "choice", "exact", "f1", "math", *_JUDGED}
 _LOWER = {"perplexity", "target_perplexity"}
+_UNJUDGED = (_HIGHER | _LOWER) - _JUDGED
 _METRICS: dict[str, Better] = {
     "perplexity_per_token": "lower",
     "perplexity_per_seq": "lower",
@@ -73,11 +72,14 @@ def add_scores(
             if entry.get("scorer", entry.get("name")) == name
             for key, stated in (entry.get("metrics") or {}).items()
         ]
+        earlier = set(log.scores)
         numeric += _add_scorer(
             log,
             scorer,
             [each for each in figures if each.method not in _SPREADS and "stderr" not in each.key],
         )
+        if spec["name"].rpartition("/")[2] in _UNJUDGED:
+            log.unjudged |= log.scores.keys() - earlier
     return numeric
 
 

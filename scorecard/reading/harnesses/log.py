@@ -65,6 +65,7 @@ class Log(Source):
         self.scores: dict[str, Score] = {}  # by the metric's name
         self.claims: list[Claim] = []
         self.protocol: dict[str, Record] = {}  # by task
+        self.unjudged: set[str] = set()  # the scores that are known to call no judge
         self.task: str | None = None  # if it is of one, which is then its domain
         self.variant: Record = {}  # by column: what may tell it from another log of its task
         self.has_repeats = False
@@ -131,6 +132,7 @@ class Log(Source):
             name: score
             for name, score in self.scores.items()
             if (score.optional and name in COSTS)
+            or (setting == "judge" and name in self.unjudged)
             or (scorer and scorer not in name and name != "accuracy")
         }
 

@@ -45,6 +45,7 @@ def gather(logs: list[Log]) -> None:
 def _log(file: LogFile, rows: list[Record], document: Record) -> Log:
     rows.sort(key=lambda row: row.get("testIdx", 0))
     cells, repeats, records = _cells(rows), Counter[Any](), []
+    judges = set[str]()
     for row, test in zip(rows, identify(rows, document), strict=True):
         case, cell = row.get("testCase") or {}, cells[_column(row)]
         repeats[cell, test.id] += 1
@@ -52,7 +53,7 @@ def _log(file: LogFile, rows: list[Record], document: Record) -> Log:
             key: row.get(key) for key in ("namedScores", "latencyMs", *file.known & row.keys())
         }
         facts |= {key: case.get(key) for key in ("vars", "metadata", "description")}
-        checks = [case.get("assert"), case.get("threshold")]
+        checks = [_without_judges(case.get("assert"), judges), case.get("threshold")]
         records.append(
             fields.slim(facts, file.known)
             | {"id": test.id, "question": test.question, "repeat": repeats[cell, test.id]}
@@ -64,7 +65,9 @@ def _log(file: LogFile, rows: list[Record], document: Record) -> Log:
         )
     log = Log(file.name, records)
     log.has_repeats, log.digests = True, ("id", "label")
-    log.protocol = {"promptfoo": {"judge": _judge(rows, document)}}
+    if (default := _judge(rows, document)) not in (None, {}, []):
+        judges.add(fields.brief(default))
+    log.protocol = {"promptfoo": {"judge": ", ".join(sorted(judges)) or None}}
     log.add_accuracy()
     log.add_mean(
         "score",
@@ -93,6 +96,18 @@ def _expected(case: Record) -> str:
     return fields.shown(
         "; ".join(f"{c.get('type')} {as_text(c.get('value'))}".strip() for c in checks)
     )
+
+
+def _without_judges(checks: Any, judges: set[str]) -> Any:
+    """An assertion's own judge is protocol, and no part of the test's label. It is added to `judges`."""
+    if isinstance(checks, list):
+        return [_without_judges(each, judges) for each in checks]
+    if not isinstance(checks, dict):
+        return checks
+    if checks.get("provider"):
+        judges.add(fields.brief(_judge_name(checks["provider"])))
+    inner = {"assert": _without_judges(checks["assert"], judges)} if "assert" in checks else {}
+    return {key: value for key, value in checks.items() if key != "provider"} | inner
 
 
 def _judge(rows: list[Record], document: Record) -> Any:

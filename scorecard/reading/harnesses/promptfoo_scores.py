@@ -9,6 +9,10 @@ from scorecard.reading.harnesses.log import COSTS, Log
 from scorecard.reading.records import Record, as_text
 
 _OWN_CODE = re.compile(r"(not-)?(javascript|python|ruby|webhook)")
+_UNJUDGED = re.compile(
+    r"(not-)?(equals|i?contains(-\w+)?|regex|starts-with|is-(json|sql|xml|html)|levenshtein|rouge-n|bleu|"
+    r"gleu|word-count|latency|cost)"
+)
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
@@ -16,6 +20,18 @@ def add_scores(log: Log, rows: list[Record], document: Record) -> None:
     for name in dict.fromkeys(name for row in rows for name in row.get("namedScores") or ()):
         _add_named(log, name, rows)
     _add_stated(log, rows, document)
+    if _call_no_judge(
+        [check for row in rows for check in (row.get("testCase") or {}).get("assert") or ()]
+    ):
+        log.unjudged |= {"accuracy", "score"}
+
+
+def _call_no_judge(checks: list[Any]) -> bool:
+    return bool(checks) and all(
+        isinstance(each, dict)
+        and (_UNJUDGED.fullmatch(str(each.get("type"))) or _call_no_judge(each.get("assert") or []))
+        for each in checks
+    )
 
 
 def _score_name(name: str) -> str:
@@ -39,6 +55,8 @@ def _add_named(log: Log, name: str, rows: list[Record]) -> None:
     parts: dict[str, list[Any]] = {f"{name}.points": points, f"{name}.weight": weights}
     log.add_ratio(_score_name(name), parts, _direction(checks), applies)
     log.also_in(_score_name(name), f"namedScores.{name}")
+    if _call_no_judge(checks):
+        log.unjudged.add(_score_name(name))
 
 
 def _named(name: str, case: Record, within: Record | None = None) -> Iterator[Record]:
