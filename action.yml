@@ -24,7 +24,7 @@ inputs:
   name:
     description: Tells apart the comments and artifacts of gates that share a config, as in a matrix.
   plugins:
-    description: Packages that register metrics of your own, one pip requirement to a line. A path is relative to the workspace.
+    description: Metrics of your own, as one pip requirement or .py file to a line. A path is relative to the workspace.
   token:
     description: For the comment, and to fetch the base commit.
     default: ${{ github.token }}
@@ -65,14 +65,15 @@ runs:
       run: |
         more=()
         while read -r plugin; do
-          [ -z "$plugin" ] || more+=("--with=$plugin")
+          [ -z "$plugin" ] || [[ "$plugin" == *.py ]] || more+=("--with=$plugin")
         done <<<"$PLUGINS"
         # SciPy is a quarter of the download. The few checks that need it install it then.
         if [ ${#more[@]} = 0 ]; then
           echo scipy >"$RUNNER_TEMP/scorecard-later.txt"
           more=(--excludes "$RUNNER_TEMP/scorecard-later.txt")
         fi
-        uv tool install --quiet --no-config --python ">=3.11" "${more[@]}" "$ACTION_PATH"
+        # uv fetches this Python if the runner lacks it. chardetng-py has no wheel for a later one.
+        uv tool install --quiet --no-config --python 3.14 "${more[@]}" "$ACTION_PATH"
     - id: gate
       name: Check
       shell: bash
@@ -84,6 +85,7 @@ runs:
         INPUT_ADVISORY: ${{ inputs.advisory }}
         INPUT_ONLY: ${{ inputs.only }}
         INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_PLUGINS: ${{ inputs.plugins }}
         INPUT_NAME: ${{ inputs.name }}
         GITHUB_TOKEN: ${{ inputs.token }}
         # A job's PYTHONPATH often names the checkout, whose modules would then replace the gate's.

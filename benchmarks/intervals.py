@@ -7,12 +7,14 @@ import sys
 
 import numpy as np
 import pandas as pd
-from populations import POPULATIONS
+from populations import POPULATIONS, with_repeats
 from simulated import by_cell
 
 import scorecard
 
 UNITS = (30, 100, 1000)
+SLOW = {"token_f1", "detection_fbeta", "pck", "wer", "cer", "bleu", "chrf", "map", "miou"}
+SLOW |= {"ndcg", "mrr", "recall_at_k", "pass_at_k", "pass_all_k"}
 
 
 def draw(rng, population, cells, units, per_unit):
@@ -33,10 +35,7 @@ def draw(rng, population, cells, units, per_unit):
 def checked(runs, metric, clustered, *keys):
     columns = {"unit": "unit"} if clustered else {}
     if "run" in runs[0]:
-        runs, columns["run"] = (
-            [pd.concat([run, run.assign(run=2, prediction=True)]) for run in runs],
-            "run",
-        )
+        runs, columns["run"] = list(map(with_repeats, runs)), "run"
     config = {"metrics": {"m": metric}, "data": {"columns": columns}}
     return by_cell(scorecard.check(runs[1], against=runs[0], config=config), *keys)
 
@@ -44,7 +43,7 @@ def checked(runs, metric, clustered, *keys):
 def measure(name, per_unit):
     metric, population = POPULATIONS[name]
     rng, clustered = np.random.default_rng([per_unit, *name.encode()]), per_unit > 1
-    budget = 250_000 if name in ("token_f1", "detection_fbeta", "pck") else 1_000_000
+    budget = 250_000 if metric["kind"] in SLOW else 1_000_000
     truths = checked(draw(rng, population, 1, budget, 1), metric, False, "value", "delta")
     shown = []
     for units in UNITS:

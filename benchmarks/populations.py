@@ -1,7 +1,8 @@
 """For each metric: its settings, and its columns from two standard normals, `truth` and `ease`."""
 
 import numpy as np
-from scipy.special import ndtri
+import pandas as pd
+from scipy.special import expit, ndtri, softmax
 
 
 def _rate(share):
@@ -55,8 +56,61 @@ def _poses(truth, ease):
 
 
 def _repeated(truth, ease):
-    """`intervals.py` adds a second run that always says yes."""
+    """`with_repeats` adds a second run that always says yes."""
     return {"prediction": ease > -0.8, "run": 1}
+
+
+def _weighted(name):
+    """The heaviest hundredth of the items weigh over three times the median."""
+    settings, columns = POPULATIONS[name]
+    return settings | {"weight": "w"}, lambda t, e: columns(t, e) | {"w": np.exp(t / 2)}
+
+
+def _chances(truth, ease):
+    label = np.digitize(truth, [0, 0.8])
+    logits = np.sin(np.outer(50 * truth, [1, 2, 3])) + np.eye(3)[label] * (1 + ease[:, None])
+    return {"label": label} | {f"p{n}": each for n, each in enumerate(softmax(logits, axis=1).T)}
+
+
+def _ranked(truth, ease):
+    lists = ['["x","y","z"]', '["x","y","b"]', '["x","a","y"]', '["b","x","a"]', '["a","b","x"]']
+    return {"label": '{"a":2,"b":1}', "prediction": _choice(ease, *lists)}
+
+
+def _heard(truth, ease):
+    """Longer utterances have more errors."""
+    length = np.rint(8 * np.exp(truth / 2)).clip(1, 40).astype(int)
+    wrong = np.rint(length / (1 + np.exp(2 + ease))).astype(int)
+    said = [" ".join("x" * bad + "a" * (n - bad)) for n, bad in zip(length, wrong, strict=True)]
+    return {"label": [" ".join("a" * n) for n in length], "prediction": said}
+
+
+def _detected(truth, ease):
+    """Each image has a box of one of three classes, a guess at it and a stray one."""
+    name, shift = np.digitize(truth, [0, 0.8]), (8 / (1 + np.exp(ease))).round(2)
+    scores = expit(ease + np.sin(90 * truth)).round(4), expit(2 * np.sin(50 * truth) - 1).round(4)
+    box = '{{"xywh":[{},0,20,20],"class":{},"score":{}}}'.format
+    said = zip(shift, name, *scores, strict=True)
+    return {
+        "label": [f"[{box(0, each, 1)}]" for each in name],
+        "prediction": [f"[{box(x, n, one)},{box(50, n, other)}]" for x, n, one, other in said],
+    }
+
+
+def _sentences(truth, ease):
+    words = np.array(["a b c d e f", "a b c d x f", "a y c d e f", "z y c d x w"], object)
+    return {"label": words[0], "prediction": words[np.digitize(-ease, [-0.5, 0.3, 1])]}
+
+
+def _masks(truth, ease):
+    rows = np.array([str([0] * (12 - n) + [1] * (4 + n) + [2] * 2) for n in range(-4, 9)], object)
+    true = np.digitize(truth, [-1, 0, 1]) + 4
+    return {"label": rows[true], "prediction": rows[true - np.digitize(-ease, [-0.5, 0.3, 1])]}
+
+
+def _attempt(truth, ease):
+    """`with_repeats` makes `again` a second attempt."""
+    return {"correct": ease > 0, "run": 1, "again": np.sin(50 * truth) > -ease}
 
 
 _COLUMN = {"column": "prediction", "better": "higher"}
@@ -96,3 +150,36 @@ POPULATIONS |= {
     "pck": ({"kind": "pck"}, _poses),
     "agreement": ({"kind": "agreement"}, _repeated),
 }
+_VECTOR = {"probabilities": ["p0", "p1", "p2"]}
+POPULATIONS |= {
+    "mcc": ({"kind": "mcc"}, _three_classes),
+    "mcc at a threshold": ({"kind": "mcc", "threshold": 0.6}, _two_classes),
+    "balanced_accuracy": ({"kind": "balanced_accuracy"}, _three_classes),
+    "f1, by support": ({"kind": "f1", "average": "weighted"}, _three_classes),
+    "auroc, three classes": ({"kind": "auroc", "average": "macro"} | _VECTOR, _chances),
+    "nll, three classes": ({"kind": "nll"} | _VECTOR, _chances),
+    "top_k_accuracy": ({"kind": "top_k_accuracy", "k": 2} | _VECTOR, _chances),
+    "r2": ({"kind": "r2"}, lambda t, e: _measured(t, e / 2)),
+    "mape": ({"kind": "mape"}, lambda t, e: _measured(10 * np.exp(t / 3), e)),
+    "wer": ({"kind": "wer"}, _heard),
+    "cer": ({"kind": "cer"}, _heard),
+    "ndcg": ({"kind": "ndcg", "k": 3}, _ranked),
+    "mrr": ({"kind": "mrr"}, _ranked),
+    "recall_at_k": ({"kind": "recall_at_k", "k": 2}, _ranked),
+    "map": ({"kind": "map"}, _detected),
+    "miou": ({"kind": "miou"}, _masks),
+    "pass_at_k": ({"kind": "pass_at_k", "k": 2}, _attempt),
+    "pass_all_k": ({"kind": "pass_all_k", "k": 2}, _attempt),
+    "bleu": ({"kind": "bleu"}, _sentences),
+    "chrf": ({"kind": "chrf"}, _sentences),
+}
+POPULATIONS |= {
+    f"weighted {name}": _weighted(name)
+    for name in ("rate of 0.9", "mean, normal", "macro_f1", "auroc", "median", "r2")
+}
+
+
+def with_repeats(run):
+    """A second attempt at each item, for the metrics that need one."""
+    second = {"correct": run["again"]} if "again" in run else {"prediction": True}
+    return pd.concat([run, run.assign(run=2, **second)])

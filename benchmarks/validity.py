@@ -9,7 +9,7 @@ from multiprocessing import Pool
 
 import numpy as np
 import pandas as pd
-from populations import POPULATIONS
+from populations import POPULATIONS, with_repeats
 
 import scorecard
 from scorecard.metrics.registry import KINDS
@@ -31,11 +31,6 @@ def _few_positives(truth, ease):
     return {"label": truth > 1.5, "score": np.rint(2 * (truth > 1.5) + ease)}
 
 
-def _sentences(truth, ease):
-    words = np.array(["a b c d e f", "a b c d x f", "a y c d e f", "z y c d x w"], object)
-    return {"label": words[0], "prediction": words[np.digitize(-ease, [-0.5, 0.3, 1])]}
-
-
 WORLDS = {name: each for name, each in POPULATIONS.items() if name != "agreement"} | {
     "mean, 4% cold starts": ({"kind": "mean"} | _COST, _cold_starts),
     "mean, very skewed": ({"kind": "mean"} | _COST, lambda truth, ease: {"x": np.exp(2 * ease)}),
@@ -47,8 +42,6 @@ WORLDS = {name: each for name, each in POPULATIONS.items() if name != "agreement
     "auroc, few positives and ties": ({"kind": "auroc"}, _few_positives),
     "auprc, few positives and ties": ({"kind": "auprc"}, _few_positives),
     "perplexity": ({"kind": "perplexity", "column": "x"}, lambda t, e: {"x": -np.exp(e / 2)}),
-    "bleu": ({"kind": "bleu"}, _sentences),
-    "chrf": ({"kind": "chrf"}, _sentences),
     "exact_match": _like("token_f1", "exact_match"),
     "rate": _like("f1", "rate", column="prediction", better="lower"),
     "fbeta": _like("f1", "fbeta", beta=2),
@@ -85,6 +78,9 @@ def alarm(name, baseline_runs, trial):
         config["thresholds"] = [{"significance": 0.05}]
     if name == "agreement":  # a figure of several runs
         new, old = ([make(), make(), make()] for _ in range(2))
+    elif name.startswith("pass_"):
+        config["data"] = {"columns": {"run": "run"}}
+        new, old = with_repeats(make()), [with_repeats(make()) for _ in range(baseline_runs)]
     else:
         new, old = make(), [make() for _ in range(baseline_runs)]
     cells = scorecard.check(new, against=old, config=config).to_dict()["cells"]

@@ -8,7 +8,9 @@ from scorecard.common.errors import InputError, LedgerError, ScorecardError
 if TYPE_CHECKING:
     from scorecard.api.commands import calibrate, check, explain, rebase, score
     from scorecard.api.results import CheckResult, Result
-    from scorecard.metrics.registry import metric
+    from scorecard.metrics import forms
+    from scorecard.metrics.registry import load_plugin, metric
+    from scorecard.metrics.rows import Rows
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,10 +18,13 @@ __all__ = [
     "InputError",
     "LedgerError",
     "Result",
+    "Rows",
     "ScorecardError",
     "calibrate",
     "check",
     "explain",
+    "forms",
+    "load_plugin",
     "metric",
     "rebase",
     "score",
@@ -27,7 +32,9 @@ __all__ = [
 
 _HOMES = {
     "api.commands": ("calibrate", "check", "explain", "rebase", "score"),
-    "metrics.registry": ("metric",),
+    "metrics": ("forms",),
+    "metrics.registry": ("metric", "load_plugin"),
+    "metrics.rows": ("Rows",),
     "api.results": ("CheckResult", "Result"),
 }
 

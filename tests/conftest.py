@@ -13,6 +13,7 @@ from runs import BASELINE, LIMIT
 
 from scorecard.__main__ import run
 from scorecard.ledger.keys import new_key
+from scorecard.metrics import registry
 
 # The tests run in several processes, in which OpenBLAS's own threads would only fight.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -189,3 +190,12 @@ def branch(project):
     project.commit()
     project.git("switch", "--create", "feature")
     return project
+
+
+@pytest.fixture
+def own_kinds():
+    before = dict(registry.KINDS)
+    registry.load_plugins.cache_clear()
+    yield
+    registry.KINDS.clear()
+    registry.KINDS.update(before)

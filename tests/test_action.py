@@ -193,6 +193,16 @@ def test_scipy_is_installed_when_a_check_needs_it(branch, pull_request, runner_t
     assert list(runner_temp.glob("scorecard/**/site-packages/scipy"))
 
 
+def test_a_plugin_file_and_an_extra(branch, pull_request, runner_temp, own_kinds):
+    source = "import scorecard\n@scorecard.metric('higher')\ndef size(rows):\n"
+    branch.write("mine.py", source + "    return list(map(len, rows.strings('prediction')))\n")
+    branch.config("metrics: [size, wer]\ndata: {private: false}")
+    rows = [{"id": 1, "domain": "d", "label": "a b c", "prediction": "a b d"}]
+    branch.rebase(rows, "--accept", "*", "--plugin", "mine.py")
+    assert pull_request(rows, plugins="mine.py").code == 0
+    assert list(runner_temp.glob("scorecard/**/site-packages/rapidfuzz"))
+
+
 @pytest.mark.parametrize("linter", [["actionlint"], ["zizmor", "--offline", "."]])
 def test_the_workflows_are_clean(project, linter):
     if not (program := shutil.which(linter[0], path=TOOLS)):

@@ -127,6 +127,8 @@ def test_the_schema_agrees_with_the_reader(project):
         *good,
         *blocks("docs/config.md", "yaml"),
         *blocks("docs/upkeep.md", "yaml"),
+        *blocks("docs/slicing.md", "yaml"),
+        *blocks("docs/recipes.md", "yaml"),
         "capabilities: {a: {domains: [NO, 010]}}",
     ]:
         assert parse_config(text, "example", Path(), True) and valid(as_editors_read(text))

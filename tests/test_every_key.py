@@ -1,6 +1,7 @@
 """Every key of the config's schema, edited on a branch. A key that is added later is covered too."""
 
 import copy
+import functools
 import itertools
 import json
 
@@ -9,6 +10,7 @@ from runs import cell
 
 import scorecard
 from scorecard.config import schema
+from scorecard.ledger import git
 from scorecard.metrics.registry import KINDS
 from scorecard.reports import FORMATS
 
@@ -37,7 +39,11 @@ def keys(node=schema.CONFIG, path=()):
 
 
 def values(node, words):
+    if "anyOf" in node:
+        return [each for form in node["anyOf"] for each in values(form, words[:2])]
     kind = node.get("type", "string")
+    if kind == "object":  # bands
+        return [{word: [0.5]} for word in words]
     if kind == "array":
         return [[each] for each in values(node["items"], words)]
     if "enum" in node:
@@ -92,6 +98,9 @@ FLOOR = {"thresholds": [{"min_value": 0.5}]}
 ONES = {"kind": "mean", "column": "one", "better": "higher"}
 FAILING = [row | {"correct": ""} for row in OLD[:5]] + OLD[5:]
 JUDGED = {"metrics": {"accuracy": {"protocol": {"new": {"column": "one"}}}}}
+LAX = {"thresholds": [{"max_drop": 0.5}]}
+GAP = LAX | {"gaps": {"new": {"metric": "accuracy", "max_value": 0.1}}}
+INDEX = LAX | {"indices": {"new": {"metric": "accuracy", "max_drop": 0.1}}}
 # The signed config, what main has added to it since, the baseline, and a run that blocks.
 BLOCKED = {
     "a drop": ({"thresholds": [{"max_drop": 0.05}]}, {}, OLD, rows("old", 15)),
@@ -121,6 +130,8 @@ BLOCKED = {
         rows("old", 15),
     ),
     "another judge": (JUDGED, {}, OLD, rows("old", 18, one="another")),
+    "a gap": (GAP, {}, OLD + rows("other", 18), OLD + rows("other", 12)),
+    "an index": (INDEX, {}, OLD, rows("old", 15)),
     "a floor with no ledger": (FLOOR, {}, None, rows("old", 2)),
     "no room to fall": ({"thresholds": [{"max_drop": 0.1}]}, {}, rows("old", 0), rows("old", 0)),
 }
@@ -136,8 +147,13 @@ def start(project, signed, added, baseline):
     project.git("switch", "--create", "feature")
 
 
+def remember_git(monkeypatch):
+    """No commit is made from here on, and asking git again would take half of the time."""
+    monkeypatch.setattr(git, "run", functools.cache(git.run))
+
+
 @pytest.mark.parametrize("cause", BLOCKED)
-def test_no_edit_turns_a_blocked_check_green(project, cause):
+def test_no_edit_turns_a_blocked_check_green(project, cause, monkeypatch):
     signed, added, baseline, run = BLOCKED[cause]
     signed = signed | {"data": {"predictions": "run.csv"}}
     start(project, signed, added, baseline)
@@ -145,6 +161,7 @@ def test_no_edit_turns_a_blocked_check_green(project, cause):
     project.write("good.csv", OLD)
     assert not scorecard.check(base="main")
 
+    remember_git(monkeypatch)
     judged = 0
     for text in edits(signed | added, ["zero", "one", "good.csv"], name="new"):
         project.config(text)
@@ -174,6 +191,7 @@ def test_no_edit_draws_out_a_held_out_label(project, monkeypatch):
             (each["name"], {n: m["scored"] for n, m in each["metrics"].items()}) for each in cells
         ]
 
+    remember_git(monkeypatch)
     reported = 0
     for text in edits({"data": data}, ["label", "id", "labels.csv"], name="label"):
         project.config(text)

@@ -27,6 +27,13 @@ SETTINGS = {
     "perplexity": {"column": "score", "length": "tp"},
     "bleu": {"label": "true_shape", "prediction": "shape"},
     "chrf": {"label": "true_shape", "prediction": "shape"},
+    "mape": {"label": "tp", "prediction": "score"},
+    "top_k_accuracy": {"k": 1, "score": "chances"},
+    "recall_at_k": {"k": 1},
+    "map": {"label": "true_shape", "prediction": "detection"},
+    "miou": {"label": "true_mask", "prediction": "mask"},
+    "pass_at_k": {"k": 1},
+    "pass_all_k": {"k": 1},
     "pck": {"label": "true_shape", "prediction": "shape", "scale": "tp"},
 } | {
     kind: {"label": "true_shape", "prediction": "shape"}
@@ -42,6 +49,9 @@ def sample(seed, size=120):
         | {"prediction": (score > 0.5) * 1, "items": 10, "seed": 1}
         | {name: rng.integers(1, 9, size) for name in ("tp", "fp", "fn")}
         | {"true_shape": "[0, 0, 4, 4]", "shape": [f"[{3 * s}, 0, {4 + s}, 4]" for s in score]}
+        | {"detection": [f'[{{"box": [{2 * s}, 0, 4, 4], "score": {s}}}]' for s in score]}
+        | {"chances": [f"[{1 - s}, {s}]" for s in score]}
+        | {"true_mask": "[0, 1, 1]", "mask": [f"[0, 1, {s:.0f}]" for s in score]}
     )
 
 
@@ -93,7 +103,7 @@ def test_invariants(kind, project):
 
     checked(kind, new.assign(label=0), old.assign(label=0))
     checked(kind, new.assign(score=new["score"].round(), tp=2), old.assign(score=0.5))
-    outputs = ["prediction", "score", "shape", "fp"]
+    outputs = ["prediction", "score", "shape", "fp", "chances", "detection", "mask"]
     blank = new.astype(dict.fromkeys(outputs, object))
     blank.loc[:80, outputs] = None
     # A blank is wrong or missing. Either way it cannot pass for no change.
@@ -122,15 +132,6 @@ def test_a_metric_that_is_added_later_is_new_and_disturbs_no_other(project):
     project.config("metrics: [auroc, accuracy]")
     done = project.check(rows)
     assert (done.code, done.metric("d", "auroc")["verdict"], done.metric("d")) == (0, "new", before)
-
-
-@pytest.fixture
-def own_kinds():
-    before = dict(registry.KINDS)
-    registry.load_plugins.cache_clear()
-    yield
-    registry.KINDS.clear()
-    registry.KINDS.update(before)
 
 
 def test_the_documented_metric_works_through_an_entry_point(project, own_kinds, monkeypatch):
@@ -162,8 +163,6 @@ def test_faults_in_a_metric_of_ones_own(own_kinds):
 
     with pytest.raises(scorecard.InputError, match="one number per row"):
         scorecard.score(pd.DataFrame(BASELINE), config={"metrics": ["short"]})
-    with pytest.raises(scorecard.InputError, match="built-in"):
-        scorecard.metric("higher", name="accuracy")(short)
 
 
 def test_an_index_is_the_mean_of_its_cells(project):

@@ -2,6 +2,8 @@
 
 import json
 
+import ir_measures
+import jiwer
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,8 @@ DATA = {
     Value.BOXES: shapes(lambda x: [{"box": [x, 0, x + 4, 4]}]),
     Value.POINTS: shapes(lambda x: [[x, 0], [5, 5]]),
 }
+# As values these are lists like any other. Only their metrics tell them apart.
+ALIKE = {Value.MASKS: Value.MULTI_HOT, Value.RANKING: Value.SET}
 LISTS = (Value.SET, Value.SEQUENCE, Value.MULTI_HOT, Value.ANSWERS)
 NUMERIC = (Value.NUMBER, Value.PROBABILITY)
 OVERLAP = {0: 1, 1: 3 / 5, 2: 2 / 6, 3: 1 / 7}  # of two boxes 4 wide, by their shift
@@ -63,7 +67,9 @@ OVERLAP = {0: 1, 1: 3 / 5, 2: 2 / 6, 3: 1 / 7}  # of two boxes 4 wide, by their 
 def hits(value):
     labels, predictions = DATA[value]
     same = {Value.SET: lambda a, b: set(a) == set(b), Value.ANSWERS: lambda a, b: b in a}
-    return np.array(list(map(same.get(value, lambda a, b: a == b), labels, predictions)))
+    return np.array(
+        list(map(same.get(value, lambda a, b: a == b), labels, predictions, strict=True))
+    )
 
 
 def for_sklearn(value):
@@ -114,7 +120,7 @@ def word_f1(label, prediction):
 def of_texts(score):
     def expected(value):
         best = (lambda a, b: max(score(each, b) for each in a)) if value == Value.ANSWERS else score
-        return np.mean(list(map(best, *DATA[value])))
+        return np.mean(list(map(best, *DATA[value], strict=True)))
 
     return expected
 
@@ -165,7 +171,7 @@ def averaged(score, average, **options):
             labels, predictions, labels=classes, average=average, zero_division=0, **options
         )
 
-    return {"average": average}, set(Value) - set(NUMERIC), expected
+    return {"average": average}, set(DATA) - set(NUMERIC), expected
 
 
 def scoring(figure, **settings):
@@ -173,7 +179,48 @@ def scoring(figure, **settings):
     return settings | {"positive": True}, takes, figure
 
 
-EVERY = set(Value)
+def of_words(score):
+    return lambda value: score(*(list(map(as_text, side)) for side in DATA[value]))
+
+
+def of_rankings(measure):
+    def ids(listed):
+        """One that is listed again holds its place, and is not found again."""
+        names = list(map(as_text, listed if isinstance(listed, list) else [listed]))
+        return [f"again {at}" if name in names[:at] else name for at, name in enumerate(names)]
+
+    def expected(value):
+        qrels, run = {}, {}
+        for query, (label, said) in enumerate(zip(*DATA[value], strict=True)):
+            if value == Value.POINTS:  # pairs of an id and a number
+                grades, scores = ({str(k): v for k, v in each} for each in (label, said))
+            else:
+                grades = {name: 1 for name in ids(label) if not name.startswith("again")}
+                scores = {name: -at for at, name in enumerate(ids(said))}
+            qrels[str(query)], run[str(query)] = grades, scores
+        return ir_measures.calc_aggregate([measure], qrels, run)[measure]
+
+    return {"k": 2}, set(DATA) - {Value.MULTI_HOT, Value.BOXES}, expected
+
+
+def mean_iou(value):
+    true, said = map(np.ravel, DATA[value])
+    return sk.jaccard_score(true, said, labels=np.unique(true), average="macro")
+
+
+def average_precision(value):
+    """Of one true box and one guess to an image, at an overlap of 0.5."""
+    is_hit = (shift_of(value) <= 1)[np.argsort(-CHANCE, kind="stable")]
+    precision, recall = is_hit.cumsum() / np.arange(1, SIZE + 1), is_hit.cumsum() / SIZE
+    return np.mean([precision[recall >= each].max(initial=0) for each in np.linspace(0, 1, 101)])
+
+
+def top_one(value):
+    _, actual, _ = positives(value)
+    return np.mean(actual == (CHANCE >= 0.5))
+
+
+EVERY = set(DATA)
 ANSWERED = EVERY - set(NUMERIC)
 BINARY = {Value.CLASS, Value.SET, Value.MULTI_HOT, Value.ANSWERS, Value.TEXT}
 HIGHER = {"column": "prediction", "better": "higher"}
@@ -247,6 +294,24 @@ EXPECTED = {
         {Value.POINTS},
         lambda v: (1 + (shift_of(v) <= 1).mean()) / 2,
     ),
+    "mcc": (
+        {},
+        {Value.CLASS, Value.TEXT, Value.BOXES},
+        lambda v: None if v == Value.BOXES else sk.matthews_corrcoef(*for_sklearn(v)),
+    ),
+    "balanced_accuracy": ({}, *averaged(sk.recall_score, "macro")[1:]),
+    "top_k_accuracy": ({"k": 1, "probabilities": ["p0", "p1"]}, {Value.PROBABILITY}, top_one),
+    "r2": ({}, set(NUMERIC), lambda v: sk.r2_score(*DATA[v])),
+    "mape": ({}, {Value.NUMBER}, lambda v: sk.mean_absolute_percentage_error(*DATA[v])),
+    "wer": ({}, EVERY, of_words(jiwer.wer)),
+    "cer": ({}, EVERY, of_words(jiwer.cer)),
+    "ndcg": of_rankings(ir_measures.nDCG @ 2),
+    "mrr": of_rankings(ir_measures.RR @ 2),
+    "recall_at_k": of_rankings(ir_measures.R @ 2),
+    "map": ({"iou": 0.5}, {Value.BOXES}, average_precision),
+    "miou": ({}, {Value.MULTI_HOT, Value.POINTS}, mean_iou),
+    "pass_at_k": ({"k": 1}, ANSWERED, lambda v: hits(v).mean()),
+    "pass_all_k": ({"k": 1}, ANSWERED, lambda v: hits(v).mean()),
 }
 
 
@@ -257,7 +322,10 @@ def scored(kind, value, with_meaning):
     if with_meaning and value in LISTS and value in KINDS[kind].takes:
         settings["lists"] = value.value
     labels, predictions = DATA[value]
+    if kind == "map" and value == Value.BOXES:
+        predictions = [[box | {"score": s}] for (box,), s in zip(predictions, CHANCE, strict=True)]
     frame = pd.DataFrame({"id": range(SIZE), "label": labels, "prediction": predictions})
+    frame = frame.assign(p0=1 - CHANCE, p1=CHANCE)
     frame, config = frame.assign(score=CHANCE, items=1), {"metrics": {"m": settings}}
     if kind == "agreement":
         frame = pd.concat(
@@ -268,10 +336,11 @@ def scored(kind, value, with_meaning):
 
 
 def test_every_metric_declares_what_it_takes_and_is_listed_here():
+    assert {*DATA, *ALIKE} == set(Value)
     assert all(kind.takes for kind in KINDS.values()) and EXPECTED.keys() == KINDS.keys()
 
 
-@pytest.mark.parametrize("value", list(Value))
+@pytest.mark.parametrize("value", list(DATA))
 @pytest.mark.parametrize("kind", list(EXPECTED))
 def test_a_figure_is_right_or_refused(kind, value):
     """With the meaning of its lists given or not, a metric never gives another figure."""
@@ -282,7 +351,8 @@ def test_a_figure_is_right_or_refused(kind, value):
         except scorecard.InputError as error:
             asks = "what a list means" in error.message
             assert asks or "column" in error.message
-            declared = value in KINDS[kind].takes and value in scores
+            takes = [ALIKE.get(each, each) for each in KINDS[kind].takes]
+            declared = value in takes and value in scores
             assert not declared or (asks and not with_meaning), error
         else:
             assert value in scores and found == pytest.approx(expected(value), abs=1e-9)

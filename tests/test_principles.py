@@ -80,7 +80,7 @@ def test_nothing_vanishes(project, request, kind, design, seed):
         assert figures["a"]["blocks"] and not report["passed"], what
 
     unscored = worlds.run(pd.concat([old, old[old["domain"] == "b"].assign(domain="c")]))
-    unread = [*worlds.OUTPUTS, "label", "true_shape", "reference"]
+    unread = [*worlds.OUTPUTS, "label", "true_shape", "reference", "relevant", "true_mask"]
     unscored[unread] = unscored[unread].astype(object).mask(unscored["domain"] == "c", None)
     if kind != "agreement":  # for which a blank is an answer that agrees with none
         assert scorecard.check(unscored, **trial.options).to_dict()["blocking"] == ["c/default"]

@@ -102,7 +102,7 @@ def test_the_test_of_items_is_exact():
     items = [[0, 1, 1], [0, 1, 1], [0, 0, 1], [0, 0, 1]]
     steady, found = [[1, 1, 1]] * 2, []
     for turns in itertools.product(range(3), repeat=len(items)):
-        right = np.array([*map(np.roll, items, turns), *steady])
+        right = np.array([*map(np.roll, items, turns, strict=True), *steady])
         *old, new = (pd.DataFrame({"id": range(len(right)), "correct": run}) for run in right.T)
         found.append(first(scorecard.check(new, against=old, config={}))["p"])
     assert min(found) < 0.15

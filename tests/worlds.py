@@ -5,7 +5,8 @@ import pandas as pd
 
 SHAPES = {"label": "true_shape", "prediction": "shape"}
 TEXTS = {"label": "reference", "prediction": "text"}
-WORDS = [f"w{n}" for n in range(20)]
+RANKED = {"label": "relevant", "prediction": "ranking"}
+WORDS = [f"w{letter}" for letter in "abcdefghijklmnopqrst"]
 SETTINGS = {
     "fbeta": {"beta": 2},
     "recall_at_fpr": {"fpr": 0.2},
@@ -25,9 +26,21 @@ SETTINGS = {
     "detection_fbeta": SHAPES,
     "mae": {"prediction": "guess"},
     "rmse": {"prediction": "guess"},
+    "r2": {"prediction": "guess"},
+    "mape": {"label": "tp", "prediction": "cost"},
+    "wer": TEXTS,
+    "cer": TEXTS,
+    "top_k_accuracy": {"k": 1, "score": "chances"},
+    "ndcg": RANKED,
+    "mrr": RANKED,
+    "recall_at_k": RANKED | {"k": 3},
+    "map": {"label": "true_shape", "prediction": "detection"},
+    "miou": {"label": "true_mask", "prediction": "mask"},
+    "pass_at_k": {"k": 1},
+    "pass_all_k": {"k": 1},
 }
 OUTPUTS = ["prediction", "score", "quality", "cost", "rising", "right", "fp", "shape", "guess"]
-OUTPUTS += ["likelihood", "text"]
+OUTPUTS += ["likelihood", "text", "chances", "ranking", "detection", "mask"]
 COLUMNS = {"plain": {}, "units": {"unit": "unit"}, "repeats": {"run": "seed"}, "folded": {}}
 
 
@@ -59,7 +72,7 @@ def run(frame):
         guess=label + fault + frame["slowness"],
         likelihood=-fault - np.log1p(frame["slowness"]),
         reference=" ".join(WORDS),
-        text=[" ".join(WORDS[n:] + ["zzz"] * n) for n in (20 * fault).astype(int)],
+        text=[" ".join(WORDS[n:] + ["zz"] * n) for n in (20 * fault).astype(int)],
         side=side,
         rising=side * (1 - fault),
         tp=5,
@@ -68,6 +81,14 @@ def run(frame):
         items=10,
         true_shape="[0, 0, 4, 4]",
         shape=[f"[{x}, 0, {4 + x}, 4]" for x in shift],
+        detection=[
+            f'[{{"box": [{x / 2}, 0, {4 + x / 2}, 4], "score": {1 - x / 4}}}]' for x in shift
+        ],
+        chances=[f"[{1 - each}, {each}]" for each in score],
+        relevant="[0]",
+        ranking=[str([*range(1, n + 1), 0]) for n in (6 * fault).astype(int)],
+        true_mask=str([0] * 5 + [1] * 5),
+        mask=[str([0] * (5 + n) + [1] * (5 - n)) for n in (6 * fault).astype(int)],
     )
     if "blank" in frame:
         found[OUTPUTS] = found[OUTPUTS].astype(object).mask(frame["blank"], None)

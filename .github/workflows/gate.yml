@@ -21,7 +21,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
       - run: pip install scikit-learn
       - run: python examples/digits/evaluate.py
       # actionlint does not know the `$/` form that zizmor prefers.

@@ -19,11 +19,11 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
       - run: |
           sudo apt-get update
           sudo apt-get install --yes gotestsum libsurefire-java junit4 libmaven-{compiler,resources}-plugin-java
       # npx supplies a Node.js that is new enough for promptfoo.
-      - run: npx --yes --package node@24 -- tests/harnesses/run
+      - run: npx --yes --package node@26 -- tests/harnesses/run
       - run: cat tests/fixtures/logs/versions.txt
       - run: pip install ".[dev]" && pytest tests/test_harness_*.py

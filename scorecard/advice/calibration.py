@@ -66,7 +66,11 @@ def calibrate(runs: list[Scored], rate: float) -> Calibration | UnlikeRuns:
             if _is_unlike(judgement):
                 files = old.run.plan.table.name, new.run.plan.table.name
                 return UnlikeRuns(files, key[0], judgement.finding)
-            if (change := judgement.case.change) and judgement.verdict != Verdict.UNGATED:
+            if (
+                (change := judgement.case.change)
+                and judgement.verdict != Verdict.UNGATED
+                and not key[0].combined
+            ):
                 changes.setdefault(key, []).append(change._replace(test=None))  # which is large
                 if judgement.blocks and judgement.verdict in (Verdict.REGRESSED, Verdict.UNPROVEN):
                     alarmed.add(key)

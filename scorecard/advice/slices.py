@@ -92,7 +92,7 @@ def _by_value(name: str, column: pa.Array) -> Feature | None:
     )
 
 
-def search(cell: Indices, loss: Floats, features: list[Feature], inflation: Floats) -> "Search":
+def search(cell: Indices, loss: Floats, features: list[Feature], inflation: Floats) -> Search:
     """Per item: its cell and its loss. Per cell: how much its units inflate a variance."""
     sets: list[tuple[Feature, ...]] = [(one,) for one in features]
     sets += combinations(features[:MAX_PAIRED_COLUMNS], 2)

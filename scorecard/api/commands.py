@@ -109,7 +109,7 @@ def explained(
     base: BaseRef,
     show: Sequence[str],
     most: int | None,
-) -> "Explanation":
+) -> Explanation:
     """`explain`, as a typed value."""
     from scorecard.advice import explanation
 
@@ -184,7 +184,7 @@ def calibrate(
     return versioned(calibrated(runs, config, rate))
 
 
-def calibrated(runs: Sequence[Predictions], config: ConfigLike, rate: float) -> "Calibration":
+def calibrated(runs: Sequence[Predictions], config: ConfigLike, rate: float) -> Calibration:
     """`calibrate`, as a typed value."""
     from scorecard.advice import calibration
 

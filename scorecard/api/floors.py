@@ -1,6 +1,7 @@
 """A config that has only floors and ceilings needs no baseline."""
 
 from scorecard.common.errors import InputError
+from scorecard.config import combined
 from scorecard.config.rules import Rules
 from scorecard.config.settings import Config
 from scorecard.scoring.scored import Scored
@@ -10,7 +11,11 @@ _OF_A_CHANGE |= {"significance", "min_z", "min_lost"}
 
 
 def are_all(config: Config) -> bool:
-    keys = {key for rule in config.settings.get("thresholds", ()) for key in rule}
+    rules = [
+        *config.settings.get("thresholds", ()),
+        *(each.settings for each in combined.all_of(config)),
+    ]
+    keys = {key for rule in rules for key in rule}
     return bool(keys & {"min_value", "max_value"}) and not keys & _OF_A_CHANGE
 
 
@@ -18,6 +23,10 @@ def refuse_idle(scored: Scored) -> None:
     """Raises InputError if no figure could ever be past its bound, as with a floor of 0."""
     rules = Rules(scored.config, "thresholds")
     for (cell, name), figure in scored.grid.figures():
+        if cell.combined:
+            if combined.in_the_grid(scored.config)[cell].limits:
+                return
+            continue
         limits = rules.limits(cell, name)
         if figure.definition is None:
             return  # a declared cell is empty, which the gate tells of

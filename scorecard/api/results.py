@@ -24,7 +24,7 @@ class Result:
         """The same as `--format json`."""
         return document(self.report)
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> pandas.DataFrame:
         """One row for each metric of each cell."""
         import pandas
 

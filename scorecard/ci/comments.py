@@ -49,7 +49,7 @@ def publish(thread: Thread, gate: str, body: str) -> str | None:
             thread.api.request("POST", thread.path, content)
     except (OSError, HTTPException) as error:
         return str(error)
-    except (ValueError, KeyError, TypeError):  # whose words could hold the token
+    except ValueError, KeyError, TypeError:  # whose words could hold the token
         return "the API's address, its token or its reply is malformed"
     return None
 

@@ -132,6 +132,7 @@ def github_action() -> None:
 @command("gitlab-job", hidden=True)
 @argument("predictions", nargs=-1)
 @option("--config")
+@options.plugin
 @option("--ledger")
 @option("--name", help="Tells apart the notes of gates that share a config.")
 def gitlab_job(**given: Any) -> None:
@@ -157,7 +158,7 @@ def _outputs(given: dict[str, Any]) -> tuple[list[Output], bool]:
 
 
 def _report(
-    result: "scorecard.Result", outputs: list[Output], everything: bool, given: dict[str, Any]
+    result: scorecard.Result, outputs: list[Output], everything: bool, given: dict[str, Any]
 ) -> bool:
     """Returns whether all of the reports arrived."""
     arguments, is_verdict = options.repeated(**given), isinstance(result, scorecard.CheckResult)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _place = options.several(options.config, options.ledger)
 
 
-def _open(config: Path | None, ledger: Path | None) -> "Ledger":
+def _open(config: Path | None, ledger: Path | None) -> Ledger:
     from scorecard.config.settings import load_config
     from scorecard.ledger.store import open_ledger
 
@@ -163,5 +163,5 @@ def revoke(which: str, reason: str, key: Path | None, **place: Any) -> None:
     _tell(signers.revoke(_open(**place), key, which, reason))
 
 
-def _tell(entry: "Entry") -> None:
+def _tell(entry: Entry) -> None:
     streams.say(f"Entry {entry.seq} lists {count(len(entry.signers), 'key')}. Commit the ledger.")

@@ -11,12 +11,14 @@ from typing import Any
 import click
 from click import argument, option
 
+import scorecard
 from scorecard.common.errors import InputError, listing
 from scorecard.reports import BY_SUFFIX, FORMATS, View
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 # The library checks paths itself, with better messages.
 PATH, LOCATION = click.Path(path_type=Path, readable=False), click.Path(readable=False)
+_PLUGINS = "scorecard.plugins"
 
 
 class ExitError(Exception):
@@ -69,7 +71,21 @@ def _or_none(_: object, __: object, runs: tuple[str, ...]) -> list[str] | None:
     return list(runs) or None
 
 
-config = option("--config", type=PATH, help="Default: thresholds.yaml.")
+def _load_plugins(context: click.Context, _: object, paths: tuple[Path, ...]) -> None:
+    context.meta[_PLUGINS] = paths
+    for path in () if context.resilient_parsing else paths:
+        scorecard.load_plugin(path)
+
+
+plugin = option(
+    "--plugin",
+    type=PATH,
+    multiple=True,
+    expose_value=False,
+    callback=_load_plugins,
+    help="Run this Python file first, for the metrics that it registers. Repeatable.",
+)
+config = several(option("--config", type=PATH, help="Default: thresholds.yaml."), plugin)
 ledger = option("--ledger", type=PATH, help="Default: baselines_ledger beside the config.")
 base = option("--base", metavar="REF", help="A git ref whose ledger this one must extend.")
 key = option(
@@ -117,6 +133,8 @@ def repeated(predictions: list[str] | None, **given: Any) -> list[str]:
     arguments = list(predictions or ())
     for name in ("config", "ledger", "key", "scheduler"):
         arguments += [f"--{name}", str(given[name])] if given.get(name) else []
+    for path in click.get_current_context().meta.get(_PLUGINS, ()):
+        arguments += ["--plugin", str(path)]
     for name in ("rename", "meta"):
         arguments += [part for each in given.get(name, ()) for part in (f"--{name}", each)]
     return arguments
@@ -136,4 +154,5 @@ def protect_inputs(
     if any(outputs := list(outputs)):
         from scorecard.cli import overwriting
 
-        overwriting.refuse(outputs, config, runs, ledger, key)
+        plugins = click.get_current_context().meta.get(_PLUGINS, ())
+        overwriting.refuse(outputs, config, [*runs, *map(str, plugins)], ledger, key)

@@ -14,6 +14,8 @@ BLANK = "(blank)"
 LEVELS = ("L0", "L1", "L2", "L3", "L4", "L5")
 NO_LEVEL = "none"
 POOLED = "pooled:"
+# How the capability starts for a figure that is made of several cells'. No real one starts with a space.
+GAP, INDEX = " gap:", " index:"
 
 
 class Cell(NamedTuple):
@@ -27,7 +29,12 @@ class Cell(NamedTuple):
         return self.domain is None
 
     @property
-    def pooled_figure(self) -> "Cell":
+    def combined(self) -> bool:
+        """Whether it is a gap or an index, which stands beside the pooled figures."""
+        return self.domain is None and self.capability.startswith((GAP, INDEX))
+
+    @property
+    def pooled_figure(self) -> Cell:
         return Cell(None, self.capability)
 
     @property
@@ -39,7 +46,8 @@ class Cell(NamedTuple):
 @lru_cache(1 << 16)
 def _name(domain: str | None, capability: str) -> str:
     if domain is None:
-        return POOLED + _escape(capability)
+        is_combined = capability.startswith((GAP, INDEX))
+        return _escape(capability[1:]) if is_combined else POOLED + _escape(capability)
     return re.sub(f"^{POOLED}", r"pooled\\:", _escape(domain)) + f"/{_escape(capability)}"
 
 
@@ -115,7 +123,10 @@ def _readings(pattern: str) -> list[tuple[str | None, str]]:
         return [(None, _unescape(pattern.removeprefix(POOLED)))]
     slashes = [found.start() for found in re.finditer(r"\\.|/", pattern) if found[0] == "/"]
     if not slashes:
-        return [(_unescape(pattern), "*")]
+        combined = (
+            [(None, _unescape(f" {pattern}"))] if f" {pattern}".startswith((GAP, INDEX)) else []
+        )
+        return [(_unescape(pattern), "*"), *combined]
     return [(_unescape(pattern[:at]), _unescape(pattern[at + 1 :])) for at in slashes]
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 
 from scorecard.common.errors import ScorecardError
+from scorecard.common.extras import MissingExtraError
 
 WITHHELD = "[private]"
 
@@ -15,7 +16,7 @@ def discreetly(private: bool) -> Iterator[None]:
     try:
         yield
     except ScorecardError as error:
-        if not private:
+        if not private or isinstance(error, MissingExtraError):
             raise
         message = error.message
         for quote in sorted(filter(None, _quotes(error)), key=len, reverse=True):

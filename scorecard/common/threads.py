@@ -4,14 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
-A = TypeVar("A")
-B = TypeVar("B")
 _THREADS = min(os.cpu_count() or 1, 8)
 
 
-def in_threads(work: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
+def in_threads[A, B](work: Callable[[A], B], inputs: Iterable[A]) -> Iterator[B]:
     """Like `map`, a few inputs ahead. NumPy and Arrow release the GIL."""
     with ThreadPoolExecutor(_THREADS) as pool:
         pending: deque[Future[B]] = deque()

@@ -33,7 +33,7 @@ def with_rules(config: Config, texts: list[str]) -> Edited:
         edited = parse_config(text, config.name, config.folder, numbered=True)
         if edited.settings == expected:
             return Edited(edited, text.encode(errors="surrogateescape"))
-    except (yaml.YAMLError, InputError):
+    except yaml.YAMLError, InputError:
         pass
     raise InputError(
         f"{config.name} is laid out or encoded in a way that {OPTION} cannot edit. Add this at the "

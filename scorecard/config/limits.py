@@ -42,7 +42,7 @@ class Limits(NamedTuple):
     def guarded(self) -> bool:
         return any(guard is not None for guard in (self.min_lost, self.min_z, self.significance))
 
-    def guarded_by_default(self, rate: float, cause: str) -> "Limits":
+    def guarded_by_default(self, rate: float, cause: str) -> Limits:
         """With `significance`, unless a rule sets a guard or turns that one off."""
         if self.guarded or any(each.key == "significance" for each in self.settings):
             return self

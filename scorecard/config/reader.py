@@ -173,7 +173,10 @@ class Reader:
                 if key.value in metrics:
                     first = self.places[*path, key.value]
                     raise self._error(key, f'the metric "{key.value}" is also at {first}.')
-                metrics[key.value] = self._metric(key, settings, (*path, key.value))
+                metrics[key.value] = own = self._metric(key, settings, (*path, key.value))
+                for name in own.pop("per_class", ()):
+                    metrics[f"{key.value}/{name}"] = own | {"classes": [name]}
+                    self.places[*path, f"{key.value}/{name}"] = self._place(key)
         if not metrics:
             raise self._error(node, "metrics is empty. Name at least one, such as accuracy.")
         return metrics

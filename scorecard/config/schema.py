@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, get_args
 from scorecard.common.cells import LEVELS
 from scorecard.common.directions import Better
 from scorecard.config import protocols
-from scorecard.metrics.kinds import meanings
-from scorecard.metrics.registry import KINDS, ROLES, Column, Kind
+from scorecard.metrics.kinds import Value, meanings
+from scorecard.metrics.registry import KINDS, ROLES, Column, Columns, Kind
 
 Schema = dict[str, Any]
 
@@ -41,9 +41,21 @@ def _level(description: str) -> Schema:
 # The reader knows this one by identity: which keys a metric takes depends on its kind.
 METRICS: Schema = {"$ref": "#/$defs/metrics"}
 
+
+def _list_of(choices: list[Schema]) -> Schema:
+    return {"type": "array", "items": {"anyOf": choices}, "minItems": 1}
+
+
+_BANDS = {"type": "object", "additionalProperties": _list_of([{"type": "number"}])}
+_PART: list[Schema] = [{"type": "string"}, _BANDS]
+
 COLUMNS = {
     "id": _names("Identifies an item within its cell, so that runs can be paired."),
-    "domain": _names("The grid's rows. With several columns, each value of each is a row."),
+    "domain": {
+        "description": "The grid's rows: a column, bands such as {age: [40, 60]}, or a list of those. A "
+        "list within the list is a cross. With file or folder, its name is the domain.",
+        "anyOf": [*_PART, _list_of([*_PART, _list_of(_PART)])],
+    },
     "capability": _key("string", "The grid's columns."),
     "label": _key("string", "The right answer."),
     "prediction": _key("string", "The model's answer."),
@@ -52,6 +64,7 @@ COLUMNS = {
     "synthetic": _key("string", "True for simulated input, which makes the cell L0."),
     "unit": _key("string", "Groups items that are not independent: a document, subject or task."),
     "run": _key("string", "Tells repeats of an item apart. With file, each file is one run."),
+    "weight": _key("string", "How much each item counts."),
     "error": _key("string", "Holds a message, or true, in the rows that could not be evaluated."),
 }
 
@@ -107,6 +120,13 @@ OF_A_RULE = {
 }
 
 
+_OF_ANY_FIGURE = ("max_drop", "max_relative_drop", "hard_drop", "min_value", "max_value")
+COMBINED_LIMITS = {key: LIMITS[key] for key in (*_OF_ANY_FIGURE, "significance", "warn", "owner")}
+_ACROSS = {
+    "across": _names("The column of data.columns.domain, or the cross, whose cells are compared.")
+}
+
+
 def _protocol(description: str) -> Schema:
     from_column = "A setting that is {column: NAME} is read from that column."
     return _key("object", f"{description} {from_column}", additionalProperties={})
@@ -159,8 +179,17 @@ CONFIG = _record(
         ),
         "indices": _key(
             "object",
-            "Named means over cells. They are shown, and not gated.",
-            additionalProperties=_record("The figures to average, one in each cell.", SELECTOR),
+            "Named means over cells. One that has a limit is gated.",
+            additionalProperties=_record(
+                "The figures to average, one in each cell.", SELECTOR | COMBINED_LIMITS
+            ),
+        ),
+        "gaps": _key(
+            "object",
+            "Named spreads of a metric: its highest figure over some domains, less its lowest.",
+            additionalProperties=_record(
+                "The figures to compare.", SELECTOR | _ACROSS | COMBINED_LIMITS
+            ),
         ),
         "evidence": _key(
             "array",
@@ -198,11 +227,17 @@ def parameters(kind: Kind) -> dict[str, inspect.Parameter]:
     return {p.name: p for p in own if p.name not in getattr(kind.function, "keywords", ())}
 
 
+def own_roles(definition: dict[str, Any]) -> dict[str, str]:
+    """The roles that a metric points at other columns. A parameter of a role's name is no role."""
+    taken = parameters(KINDS[definition["kind"]])
+    return {role: definition[role] for role in ROLES if role in definition and role not in taken}
+
+
 def named_columns(definition: dict[str, Any]) -> set[str]:
     """Every column that a metric's settings name."""
-    named = {definition[role] for role in ROLES if role in definition}
+    named = set(own_roles(definition).values())
     for name, parameter in parameters(KINDS[definition["kind"]]).items():
-        if parameter.annotation in (Column, Column | None, list[Column] | None):
+        if parameter.annotation in (Column, Column | None, list[Column] | None, Columns):
             named.update(as_list(definition.get(name, parameter.default) or ()))
     named.update(protocols.columns(definition.get("protocol", {})).values())
     return named | set(definition.get("where", ()))
@@ -215,6 +250,10 @@ def metric_schema(kind: Kind) -> Schema:
     required = [name for name, parameter in own.items() if parameter.default is parameter.empty]
     if choices := [each.value for each in meanings(kind.takes)]:
         keys["lists"] = _key("string", "What a list in a label or prediction means.", enum=choices)
+    if "classes" in own and {Value.BOXES, Value.MASKS} & set(kind.takes):
+        keys["per_class"] = {
+            "description": "Classes that each get a metric too, named METRIC/CLASS."
+        } | _list_of([{"type": "string"}])
     if kind.better is None:
         keys["better"] = _key("string", "Say which way is better.", enum=list(get_args(Better)))
         required.append("better")
@@ -227,7 +266,7 @@ def _of_type(annotation: Any, default: Any = None) -> Schema:
         return _of_type(arguments[0]) | getattr(arguments[1], "keywords", {})
     if origin is Literal:
         return {"type": "string", "enum": list(arguments)}
-    if origin in (types.UnionType, typing.Union) and list[str] in arguments[1:]:
+    if origin in (types.UnionType, typing.Union) and {list[str], list[Column]} & {*arguments[1:]}:
         return _names("")
     if origin in (types.UnionType, typing.Union):
         return _of_type(arguments[0])  # `X | None`

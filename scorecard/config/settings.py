@@ -13,9 +13,9 @@ import yaml
 from scorecard.common import digests
 from scorecard.common.cells import DEFAULT, Cell, clean_name, level_rank, matches
 from scorecard.common.errors import InputError
-from scorecard.config import protocols
+from scorecard.config import axes, protocols
 from scorecard.config.reader import KeyPath, Reader
-from scorecard.config.schema import COLUMNS, as_list, named_columns
+from scorecard.config.schema import COLUMNS, COMBINED_LIMITS, as_list, named_columns
 from scorecard.reading.harnesses.log import Score
 from scorecard.reading.textfile import TextFile
 
@@ -85,7 +85,7 @@ class Config:
         said = [word for pattern, word in self.scores.items() if matches(score, pattern)]
         return said[-1] if said else None
 
-    def with_scores(self, scores: Mapping[str, Score]) -> "Config":
+    def with_scores(self, scores: Mapping[str, Score]) -> Config:
         """With a metric for each of a log's scores that is to be gated."""
         rules = self.settings.get("thresholds", ())
         limited = {name for rule in rules for name in as_list(rule.get("metric", ()))}
@@ -121,13 +121,25 @@ class Config:
     def private(self) -> bool:
         levels = [rule.get("level", "L0") for rule in self.settings.get("evidence", ())]
         held_out = any(level_rank(level) >= level_rank("L3") for level in levels)
-        return held_out or "labels" in self.data or self.data.get("private", False)
+        # Labels that are kept apart are private, unless the config says that they may enter git.
+        are_public = self.data.get("private") is False and "baseline_items" not in self.data
+        return (
+            held_out
+            or ("labels" in self.data and not are_public)
+            or self.data.get("private", False)
+        )
 
     def known_columns(self) -> set[str]:
         """Every name that could matter in a header."""
-        known = set(COLUMNS) - {"unit", "run", "error"} | {"tp", "fp", "fn", "value", "items"}
+        known = set(COLUMNS) - {"unit", "run", "error", "weight"} | {
+            "tp",
+            "fp",
+            "fn",
+            "value",
+            "items",
+        }
         for columns in self.columns.values():
-            known.update(as_list(columns))
+            known.update(axes.columns(columns))
         known.update(protocols.columns(self.data.get("protocol", {})).values())
         for metrics in [self.default_metrics, *map(self.metrics, self.capabilities)]:
             known.update(*map(named_columns, metrics.values()))
@@ -138,11 +150,11 @@ class Config:
         return {"data": {}, "metrics": None} | self.settings | {"metrics": self.default_metrics}
 
     @property
-    def as_written(self) -> "Config":
+    def as_written(self) -> Config:
         """Without the metrics that a log implied."""
         return replace(self, implied={})
 
-    def measures_otherwise(self, other: "Config") -> list[str]:
+    def measures_otherwise(self, other: Config) -> list[str]:
         """The keys by which the two would read or score one run differently."""
         own, theirs = self._measuring, other._measuring
         return [key for key in own | theirs if (own.get(key) or None) != (theirs.get(key) or None)]
@@ -157,8 +169,21 @@ class Config:
             "the columns of data.protocol": protocols.columns(self.data.get("protocol", {})),
             "metrics": self.default_metrics,
             "the metrics of capabilities": own_metrics,
+            "gaps and indices": self._combined,
             "scores": list(self.scores.items()),
             "evidence": self.settings.get("evidence"),
+        }
+
+    @property
+    def _combined(self) -> dict[tuple[str, str], dict[str, Any]]:
+        """What each gap and each gated index is made of."""
+        return {
+            (section, name): {
+                key: value for key, value in settings.items() if key not in COMBINED_LIMITS
+            }
+            for section in ("gaps", "indices")
+            for name, settings in self.settings.get(section, {}).items()
+            if section == "gaps" or COMBINED_LIMITS.keys() & settings.keys()
         }
 
     @property

@@ -17,7 +17,7 @@ class Case(NamedTuple):
     # Where two samples are compared: the change on any items that they share.
     on_shared_items: Change | None = None
 
-    def as_samples(self) -> "Case":
+    def as_samples(self) -> Case:
         if self.comparison is None or self.comparison.as_samples is None:
             return self
         return self._replace(comparison=self.comparison.as_samples, on_shared_items=self.change)
@@ -64,6 +64,8 @@ class Case(NamedTuple):
         """
         comparison, figure = self.comparison, self.figure
         own = self.own_errors
+        if figure.parts:  # whose errors count in their own cells
+            return None
         if comparison is None or comparison.before.estimate.value is None:
             return own
         shared = comparison.errors
@@ -78,13 +80,7 @@ class Case(NamedTuple):
 
     @property
     def is_noisy(self) -> bool:
-        """Whether reruns have shown that it varies by chance."""
-        reruns = self.change.reruns if self.change else None
-        if reruns is None:  # only a test of items can do without the size of the noise
-            return bool(
-                self.comparison and self.comparison.is_paired and self.comparison.before.varies
-            )
-        return not reruns.spread.steady
+        return self.comparison is not None and self.comparison.is_noisy
 
     @property
     def clear_gain(self) -> bool:

@@ -59,7 +59,11 @@ def shift(case: Case, limits: Limits) -> Finding | None:
     It never blocks a check. `blocks` says whether a rebase needs it accepted.
     """
     comparison, change, now = case.comparison, case.change, case.figure.estimate
-    if not (comparison and change and case.had_evidence) or change.of_samples:
+    if (
+        not (comparison and change and case.had_evidence)
+        or change.of_samples
+        or (comparison.parts and not comparison.added)
+    ):
         return None
     before = comparison.before.estimate
     if before.value is None or now.value is None or change.shared == before.scored == now.scored:

@@ -75,7 +75,7 @@ class Decision(NamedTuple):
     def passed(self) -> bool:
         return self.could_fail and not self.blocking
 
-    def with_judgements(self, others: Mapping[FigureKey, Judgement]) -> "Decision":
+    def with_judgements(self, others: Mapping[FigureKey, Judgement]) -> Decision:
         judgements = {**self.judgements, **others}
         cells, blocking = _by_cell(judgements)
         return self._replace(judgements=judgements, cells=cells, blocking=blocking)
@@ -171,9 +171,11 @@ def _strictest(key: FigureKey, case: Case, rulings: list[Ruling]) -> Judgement:
         for each in findings
     )
     return judgement._replace(
-        limit=limit,
+        limit=limit if math.isfinite(limit) else None,
         p_adjusted=family.adjusted(change.test) if change.test else None,
-        detectable=reach.detectable(change, limits, family, limit, case.worse),
+        detectable=reach.detectable(change, limits, family, limit, case.worse)
+        if math.isfinite(limit)
+        else None,
         shift=None if is_explained else min(shifts, key=lambda each: each.rank, default=None),
     )
 
@@ -181,8 +183,8 @@ def _strictest(key: FigureKey, case: Case, rulings: list[Ruling]) -> Judgement:
 def _any_could_fail(rulings: Mapping[FigureKey, Ruling]) -> bool:
     compared = [
         (ruling.case, ruling.limits)
-        for ruling in rulings.values()
-        if ruling.findings[0].verdict in _COMPARED and ruling.case.change
+        for (cell, _), ruling in rulings.items()
+        if ruling.findings[0].verdict in _COMPARED and ruling.case.change and not cell.combined
     ]
     # A cost or a latency can always get worse, which says nothing of the answers.
     scores = [(case, limits) for case, limits in compared if _has_a_worst(case)]

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from scorecard.common.cells import Cell
+from scorecard.config.combined import in_the_grid
 from scorecard.config.limits import Limits
 from scorecard.config.rules import DatedRule, Rules
 from scorecard.config.settings import Config
@@ -24,9 +25,11 @@ class Policy(NamedTuple):
 
     def limits(self, cell: Cell, metric: str) -> Limits | None:
         """None where this config does not have the metric, or leaves a pooled figure ungated."""
+        if cell.combined and (found := in_the_grid(self.rules.config).get(cell)):
+            return found.limits
         cell = self.former.get(cell, cell)
         definition = self.rules.config.metrics(cell.capability).get(metric)
-        if definition is None:
+        if definition is None or cell.combined:
             return None
         if definition.get("pooled_only"):
             gated = cell.pooled
@@ -34,12 +37,12 @@ class Policy(NamedTuple):
             gated = not cell.pooled or bool(self.rules.selecting(cell, [metric]))
         return self.rules.limits(cell, metric) if gated else None
 
-    def as_of_late(self) -> "Policy":
+    def as_of_late(self) -> Policy:
         """With the exceptions that have just ended."""
         return self._replace(rules=Rules(self.rules.config, "thresholds", self.rules.day - _LATELY))
 
     def exceptions(self, cell: Cell, metric: str) -> list[DatedRule]:
-        return self.rules.exceptions(self.former.get(cell, cell), metric)
+        return [] if cell.combined else self.rules.exceptions(self.former.get(cell, cell), metric)
 
     def requires(self, cell: Cell) -> bool:
         """Whether the cell must have evidence."""

@@ -91,7 +91,8 @@ def _as_compared(case: Case, limits: Limits) -> Case:
 
 def _guarded(case: Case, limits: Limits, rate_of_reruns: float | None) -> Limits:
     """Where a figure is known to vary by chance, `significance` is on by default."""
-    if case.is_sampled:
+    parts = case.comparison.parts if case.comparison else ()
+    if case.is_sampled or any(part.of_samples for part in parts):
         return limits.guarded_by_default(USUAL_RATE, "paired: false")
     if rate_of_reruns and case.is_noisy:
         return limits.guarded_by_default(rate_of_reruns, "the baseline's reruns")

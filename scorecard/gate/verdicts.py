@@ -206,7 +206,7 @@ class Finding(NamedTuple):
             return Cause.UNSCORED in reason.missing and not reason.is_curation
         return isinstance(reason, TooManyErrors)
 
-    def is_among(self, findings: Iterable["Finding"]) -> bool:
+    def is_among(self, findings: Iterable[Finding]) -> bool:
         """Whether one of them blocks for the same loss, perhaps past another limit."""
         return any(
             each.blocks
@@ -214,7 +214,7 @@ class Finding(NamedTuple):
             for each in findings
         )
 
-    def repeats(self, other: "Finding") -> bool:
+    def repeats(self, other: Finding) -> bool:
         """Whether both are the same kind of fault, perhaps under other limits."""
         if isinstance(self.reason, PastBound) and isinstance(other.reason, PastBound):
             return self.reason.on_shared_items == other.reason.on_shared_items

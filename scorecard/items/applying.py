@@ -13,7 +13,7 @@ from scorecard.items.classes import Classes
 from scorecard.items.outcome import Outcome
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
 from scorecard.items.remarks import Noticed
-from scorecard.metrics import checks
+from scorecard.metrics import checks, weights
 from scorecard.metrics.answers import equals_label, non_answers
 from scorecard.metrics.forms import Terms
 from scorecard.metrics.kinds import MEANINGS
@@ -45,11 +45,14 @@ def apply(metric: Metric, batch: Rows, using: Mask, failed: Mask | None, plan: P
         rows, row = _narrowed(rows, row, ~failed[row])
     if labelled is not None:
         rows.known = np.union1d(labelled, plan.classes.get(metric.key, labelled))
-    outcome = _entries(evaluate(metric.kind, metric.settings, rows), len(rows))
+    terms = evaluate(metric.kind, metric.settings, rows)
+    outcome = _entries(terms, len(rows))
     if doubt := checks.check_lists(metric.kind.takes, rows, plan.takes_as_sets(metric)):
         raise _ask(metric, rows, doubt, plan)
     if (label := _own_label(metric, rows)) is not None:
         outcome = replace(outcome, label=label[outcome.owner])
+    if metric.is_weighted:
+        outcome = _weighted(outcome, terms, rows)
 
     noticed = {what: row[marked] for what, marked in _noticed(metric, rows, outcome, plan).items()}
     for what in (Noticed.UNSCORED, Noticed.FAILED):
@@ -66,6 +69,24 @@ def apply(metric: Metric, batch: Rows, using: Mask, failed: Mask | None, plan: P
 
 def _narrowed(rows: Rows, row: Indices, kept: Mask) -> tuple[Rows, Indices]:
     return (rows, row) if kept.all() else (rows.part(np.flatnonzero(kept)), row[kept])
+
+
+def _weighted(outcome: Outcome, terms: Terms, rows: Rows) -> Outcome:
+    """An item's weight becomes part of its label, so that a changed weight is a changed item."""
+    weight, scored = rows.numbers("weight", low=0), outcome.scored(len(rows)) > 0
+    rows.refuse("weight", scored & np.isnan(weight), "is blank. Give every item a weight")
+    # Rounded, so that a file with fewer digits still has the same weights.
+    digest = digests.of_numbers(
+        np.nan_to_num(weight).clip(0, 1e38).astype(np.float32).astype(np.float64)
+    )
+    label = digests.mix(digest[outcome.owner]) ^ (
+        digests.BLANK if outcome.label is None else outcome.label
+    )
+    return replace(
+        outcome,
+        numbers=weights.numbers(terms.formula, outcome.numbers, weight[outcome.owner]),
+        label=label,
+    )
 
 
 def _own_label(metric: Metric, rows: Rows) -> Digests | None:

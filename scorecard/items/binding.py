@@ -6,12 +6,13 @@ import numpy as np
 
 from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError
-from scorecard.config import protocols
-from scorecard.config.schema import COLUMNS, as_list
+from scorecard.config import axes, protocols
+from scorecard.config.schema import COLUMNS, as_list, own_roles
 from scorecard.config.settings import Config, Definition
 from scorecard.items.ids import joined_name
 from scorecard.items.plan import Metric, Plan, evaluate, wanted_rows
-from scorecard.metrics.registry import KINDS, ROLES
+from scorecard.metrics import weights
+from scorecard.metrics.registry import KINDS
 from scorecard.metrics.rows import MissingColumnError, Rows
 from scorecard.reading.harnesses.log import CONTENT_ID, CONTENT_LABEL
 from scorecard.reading.source import Source, column_key
@@ -32,14 +33,14 @@ def bind(config: Config, table: Table) -> Plan:
     if any(log.by_content for log in table.logs):
         named = {"id": CONTENT_ID} | named
     for role, columns in named.items():
-        for column in as_list(columns):
+        for column in axes.columns(columns):
             table.require(column, f"It is named as {role} in {config.place('data', 'columns')}.")
     for column in protocols.columns(config.data.get("protocol", {})).values():
         table.require(column, f"It is named in {config.place('data', 'protocol')}.")
 
     several = named.get("domain", ["domain"] if table.has("domain") else [])
-    if domains := sorted(set(map(column_key, as_list(several)))):
-        named["domain"] = ", ".join(domains)
+    if cuts := axes.parse(several, config.place("data", "columns", "domain")):
+        named["domain"] = ", ".join(sorted(axis.name for axis in cuts))
     if ids := sorted(
         set(map(column_key, as_list(named.get("id", ["id"] if table.has("id") else []))))
     ):
@@ -66,19 +67,23 @@ def bind(config: Config, table: Table) -> Plan:
     failures = [error for error in bound.values() if isinstance(error, InputError)]
     if len(failures) == len(bound):
         raise failures[0]
-    return Plan(config, table, named, ids, domains, roles, file_is_run, bound)
+    return Plan(config, table, named, ids, cuts, roles, file_is_run, bound)
 
 
 def _bind_metric(
     name: str, settings: Definition, named: dict[str, Any], config: Config, table: Table
 ) -> Metric:
     """Runs the metric on no rows, to learn which columns it reads."""
-    own = {role: settings[role] for role in ROLES if role in settings}
+    own = own_roles(settings)
+    is_unweighted = own.get("weight", "").lower() == "none"
     for role, column in own.items():
-        table.require(column, f'The metric "{name}" names it as {role}.')
+        if role != "weight" or not is_unweighted:
+            table.require(column, f'The metric "{name}" names it as {role}.')
     for column in protocols.columns(settings.get("protocol", {})).values():
         table.require(column, f'The metric "{name}" reads its protocol from it.')
     roles = named | own
+    if is_unweighted:
+        del roles["weight"]
     # A `correct` column is the model's own claim, and says nothing about other columns.
     if "labels" in config.data or ("correct" not in own and {"label", "prediction"} & set(own)):
         roles["correct"] = ""
@@ -91,6 +96,10 @@ def _bind_metric(
     try:
         wanted_rows(settings, rows)
         formula = evaluate(kind, settings, rows).formula
+        # A figure from elsewhere has its own weights.
+        if is_weighted := "weight" in roles and not formula.stated:
+            rows.numbers("weight")
+            formula = weights.weighted(formula)
     except MissingColumnError as missing:
         role = missing.args[0]
         needs = f'The metric "{name}" needs it'
@@ -111,5 +120,6 @@ def _bind_metric(
         formula=formula,
         needs_classes=rows.asked_classes or has_positive,
         refines_labels=rows.label_as_read is not None,
+        is_weighted=is_weighted,
         is_a_score=settings is config.implied.get(name),
     )

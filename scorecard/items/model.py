@@ -114,7 +114,7 @@ class MeasuredRows(Identified):
     address: Indices  # where it is in the input; see `measuring.place_of`
 
     @staticmethod
-    def concatenate(parts: Sequence["MeasuredRows"]) -> "MeasuredRows":
+    def concatenate(parts: Sequence[MeasuredRows]) -> MeasuredRows:
         cells, cell = merged_cells(parts)
         return MeasuredRows(
             cells=cells,

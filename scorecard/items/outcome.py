@@ -35,7 +35,7 @@ class Outcome:
     label: Digests | None = None  # where the metric reads a label column of its own
     aside: Array | None = None  # for `Formula.beside`
 
-    def take(self, entries: Indices | Mask) -> "Outcome":
+    def take(self, entries: Indices | Mask) -> Outcome:
         return Outcome(
             self.owner[entries],
             {name: values[entries] for name, values in self.numbers.items()},
@@ -45,7 +45,7 @@ class Outcome:
             aside=taken(self.aside, entries),
         )
 
-    def moved(self, new_index: Indices) -> "Outcome":
+    def moved(self, new_index: Indices) -> Outcome:
         """With its owners renumbered. Those that go to -1 are dropped."""
         moved = replace(self, owner=new_index.take(self.owner))
         return (
@@ -54,11 +54,11 @@ class Outcome:
             else moved.take(np.flatnonzero(moved.owner >= 0))
         )
 
-    def shifted(self, offset: int) -> "Outcome":
+    def shifted(self, offset: int) -> Outcome:
         """For owners that now follow `offset` others."""
         return replace(self, owner=self.owner + offset)
 
-    def in_order(self) -> "Outcome":
+    def in_order(self) -> Outcome:
         """By owner and repeat. The entries of one repeat stay in the order that they had."""
         if self.repeat is not None:
             return self.take(np.lexsort((self.repeat, self.owner)))
@@ -78,7 +78,7 @@ class Outcome:
             return np.zeros(len(total), np.bool_)
         return (total != 0) & (total != 1)
 
-    def with_graded(self) -> "Outcome":
+    def with_graded(self) -> Outcome:
         """With the count of graded values that sums of a plain outcome have."""
         if not self.is_plain:
             return self
@@ -98,7 +98,7 @@ class Outcome:
         """Per entry: how many of its item's repeats were scored."""
         return np.ones(len(self.owner)) if self.repeat is None else self.scored()[self.owner]
 
-    def averaged(self) -> "Outcome":
+    def averaged(self) -> Outcome:
         """With each item's repeats weighted to count as one item."""
         if self.repeat is None:
             return self
@@ -107,7 +107,7 @@ class Outcome:
         return replace(self, numbers=numbers, repeat=None)
 
     @staticmethod
-    def concatenate(parts: Sequence["Outcome"]) -> "Outcome":
+    def concatenate(parts: Sequence[Outcome]) -> Outcome:
         parts = [part for part in parts if len(part.owner)] or parts[:1]
         if len(parts) == 1:
             return parts[0]

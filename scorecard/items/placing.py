@@ -1,14 +1,17 @@
 """Which cell, or cells, each row belongs to."""
 
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from scorecard.common.arrays import Indices, Mask, compact, spans, starts, text_array
-from scorecard.common.cells import DEFAULT, Cell, clean_name
+from scorecard.common.arrays import Indices, Mask, compact, spans, stable_order, starts, text_array
+from scorecard.common.cells import BLANK, DEFAULT, Cell, clean_name
 from scorecard.common.errors import InputError, listing
+from scorecard.config.axes import AND, Part, are_prefixed
 from scorecard.items.plan import Plan
+from scorecard.metrics.matching import within_rows
 from scorecard.metrics.rows import Rows
 from scorecard.reading import values
 from scorecard.reading.records import as_text
@@ -37,27 +40,69 @@ def place(rows: Rows, plan: Plan) -> Placing:
     return Placing(cells, cell, copy, row)
 
 
-def _domains(rows: Rows, plan: Plan) -> tuple[list[str], Indices, Indices | None]:
+class _Places(NamedTuple):
+    """Where rows lie on one axis."""
+
+    names: list[str]
+    number: Indices  # per place: which of the names it has
+    row: Indices | None = None  # per place, if some row has several
+
+
+def _domains(rows: Rows, plan: Plan) -> _Places:
+    if not plan.axes:
+        return _Places([DEFAULT], np.zeros(len(rows), np.intp))
+    parts = {part: _of_part(rows, plan, part) for axis in plan.axes for part in axis.parts}
+    axes = [
+        reduce(partial(_crossed, plan), map(parts.__getitem__, axis.parts)) for axis in plan.axes
+    ]
+    if len(axes) == 1:
+        return axes[0]
     numbers: dict[str, int] = {}
-    domains, owners = [], []
-    for column in plan.domains or [""]:
-        spellings, code = _spellings(rows, plan, column)
-        prefix = f"{column}=" if len(plan.domains) > 1 else ""
-        if column:
-            rows.refuse(column, values.cut_lists(spellings)[code], values.CUT_LIST)
-        listed = _domain_lists(spellings, column, plan)
-        lists = [
-            [numbers.setdefault(prefix + name, len(numbers)) for name in names] for names in listed
+    renamed = [
+        np.array([numbers.setdefault(name, len(numbers)) for name in each.names]) for each in axes
+    ]
+    number = np.concatenate([new[each.number] for new, each in zip(renamed, axes, strict=True)])
+    row = np.concatenate([np.arange(len(rows)) if each.row is None else each.row for each in axes])
+    order = stable_order(row)
+    return _Places(list(numbers), number[order], row[order])
+
+
+def _of_part(rows: Rows, plan: Plan, part: Part) -> _Places:
+    prefix = f"{part.column}=" if are_prefixed(plan.axes) else ""
+    if part.edges:
+        found = Rows(rows.batch, {}).numbers(part.column)
+        band = np.where(
+            np.isnan(found), len(part.edges) + 1, np.searchsorted(part.edges, found, "right")
+        )
+        return _Places([prefix + name for name in (*part.bands, BLANK)], band)
+    spellings, code = _spellings(rows, plan, part.column)
+    rows.refuse(part.column, values.cut_lists(spellings)[code], values.CUT_LIST)
+    numbers: dict[str, int] = {}
+    lists = [
+        [numbers.setdefault(prefix + name, len(numbers)) for name in names]
+        for names in _domain_lists(spellings, part.column, plan)
+    ]
+    flat, sizes = np.array([n for each in lists for n in each]), np.array(list(map(len, lists)))
+    if len(flat) == len(lists):
+        return _Places(list(numbers), flat[code])
+    row, at = spans((sizes.cumsum() - sizes)[code], sizes[code])
+    return _Places(list(numbers), flat[at], row)
+
+
+def _crossed(plan: Plan, one: _Places, other: _Places) -> _Places:
+    """Each of a row's places on one axis, with each of its places on the other."""
+    first, second, row = one.number, other.number, None
+    if one.row is not None or other.row is not None:
+        rows = [
+            np.arange(len(each.number)) if each.row is None else each.row for each in (one, other)
         ]
-        flat, sizes = np.array([n for each in lists for n in each]), np.array(list(map(len, lists)))
-        if len(plan.domains) <= 1 and len(flat) == len(lists):
-            return list(numbers), flat[code], None
-        owner, at = spans((sizes.cumsum() - sizes)[code], sizes[code])
-        owners.append(owner)
-        domains.append(flat[at])
-    row = np.concatenate(owners)
-    order = row.argsort(kind="stable")
-    return list(numbers), np.concatenate(domains)[order], row[order]
+        at, other_at = within_rows(*rows)
+        first, second, row = first[at], second[other_at], rows[0][at]
+    width = len(other.names)
+    pairs, number = compact(first * width + second, len(one.names) * width)
+    refuse_too_many(len(pairs), plan)
+    names = [one.names[pair // width] + AND + other.names[pair % width] for pair in pairs.tolist()]
+    return _Places(names, number, row)
 
 
 def _domain_lists(spellings: pa.Array, column: str, plan: Plan) -> list[list[str]]:

@@ -13,6 +13,7 @@ from scorecard.common.cells import Cell
 from scorecard.common.directions import Better
 from scorecard.common.errors import InputError, ScorecardError
 from scorecard.config import protocols
+from scorecard.config.axes import Axis
 from scorecard.config.schema import as_list, parameters
 from scorecard.config.settings import Config, Definition
 from scorecard.items.ids import with_joined_id
@@ -41,6 +42,7 @@ class Metric:
     formula: Formula
     needs_classes: bool  # those of all the run's labels
     refines_labels: bool  # whether it tells apart labels that are of one class
+    is_weighted: bool
     is_a_score: bool  # whether it comes from a log, and not from the config
 
     @property
@@ -64,7 +66,7 @@ class Metric:
         given = {
             name: value
             for name, value in self.settings.items()
-            if name not in (*ROLES, "pooled_only", "protocol")
+            if (name in own or name not in (*ROLES, "pooled_only", "protocol"))
             and not (name in own and own[name].default == value)
             and (name != "lists" or value not in meanings(self.kind.takes)[:1])
         }
@@ -105,7 +107,7 @@ def evaluate(kind: Kind, settings: Definition, rows: Rows) -> Terms:
         if isinstance(found, Terms):
             return found
         return forms.mean(np.asarray(found, np.float64).reshape(len(rows)))
-    except (ScorecardError, MissingColumnError):
+    except ScorecardError, MissingColumnError:
         raise
     except Exception as error:
         if kind.code is None:
@@ -137,7 +139,7 @@ class Plan:
     table: Table
     named: dict[str, Any]  # by role: the column that the config or a log names
     ids: list[str]  # the columns that make up an item's id
-    domains: list[str]
+    axes: list[Axis]
     roles: dict[str, str]  # by role: the column, for the roles that say who an item is
     file_is_run: bool
     # By capability; None stands for any that has no metrics of its own. A metric that does not
@@ -161,6 +163,11 @@ class Plan:
     def all_metrics(self) -> list[Metric]:
         fitting = (named for named in self.bound.values() if isinstance(named, dict))
         return [metric for named in fitting for metric in named.values()]
+
+    @property
+    def domains(self) -> list[str]:
+        """The columns that make up the domains."""
+        return sorted({column for axis in self.axes for column in axis.columns})
 
     @property
     def has_ids(self) -> bool:

@@ -41,7 +41,7 @@ def verify(
                     f"{place} has merge conflict markers", where, "origin/main"
                 ) from None
             raise LedgerError(f"{place} {fault}") from None
-        except (ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError):
+        except ValueError, KeyError, TypeError, IndexError, AttributeError, RecursionError:
             raise LedgerError(f"{place} is not a ledger entry. {RESTORE}") from None
     return entries
 

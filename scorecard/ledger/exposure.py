@@ -58,5 +58,5 @@ def _would_expose(ledger: Ledger, scored: Scored) -> bool:
 
 
 def _has_labels(grid: Grid) -> bool:
-    metrics = (definition["columns"] for definition in grid.definitions.values())
+    metrics = (definition.get("columns", {}) for definition in grid.definitions.values())
     return any("label" in columns for columns in (grid.setup.columns, *metrics))

@@ -24,7 +24,7 @@ def run(folder: Path, *arguments: str, given: bytes = b"", **variables: str) -> 
         done = subprocess.run(
             command, cwd=folder, input=given, env=environment, capture_output=True, timeout=300
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return None
     return done.stdout if done.returncode == 0 else None
 

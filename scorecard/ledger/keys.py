@@ -144,7 +144,7 @@ def _public_half(private: str, origin: str) -> str:
         for _ in range(3):
             at += 4 + int.from_bytes(blob[at : at + 4])
         return sshsig.public_line(sshsig.unpack(blob[at + 4 :])[0])
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise InputError(
             f"{origin} is a damaged key. Copy it again, with its line breaks."
         ) from None

@@ -7,8 +7,19 @@ import numpy as np
 from scorecard.common.arrays import Digests, Floats, Mask, factorise, sum_by
 from scorecard.common.digests import BLANK
 from scorecard.common.errors import InputError
-from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted, share, sums
+from scorecard.metrics import thresholds
+from scorecard.metrics.forms import (
+    Fit,
+    Terms,
+    Totals,
+    UndefinedError,
+    effective_size,
+    fitted,
+    share,
+    sums,
+)
 from scorecard.metrics.kinds import WHOLE_ANSWERS, Value
+from scorecard.metrics.labels import where_labelled
 from scorecard.metrics.matching import Pairs, accepted
 from scorecard.metrics.registry import Column, Within, metric
 from scorecard.metrics.rows import Rows, classes_of
@@ -28,8 +39,17 @@ _ERROR_TEXT = rf"(?i)^\W*({'|'.join(_COMPLAINTS)})"
 
 
 @metric("higher", takes=WHOLE_ANSWERS)
-def accuracy(rows: Rows, *, equivalent: Pairs | None = None) -> Terms:
+def accuracy(
+    rows: Rows,
+    *,
+    equivalent: Pairs | None = None,
+    threshold: float | None = None,
+    positive: str | None = None,
+) -> Terms:
     """The share of right answers."""
+    if threshold is not None:
+        actual, predicted = thresholds.decided(rows, threshold, positive)
+        return share(1 - abs(actual - predicted))
     return share(right_answers(rows, equivalent))
 
 
@@ -85,7 +105,8 @@ def agreement(rows: Rows, *, classes: list[str] | None = None) -> Terms:
         one[item] = group["answer"]
         unlike = (group["answer"] != one[item]) | (group["answer"] == 0)
         alike = sum_by(item, unlike, len(items)) == 0
-        return Fit(alike.mean(), alike[item] * 1.0, support=len(items))
+        value = np.average(alike[item], weights=group["weight"])
+        return Fit(value, alike[item] * 1.0, support=effective_size(group))
 
     failed = non_answers(rows, "prediction", classes)  # which would agree with each other
     rows.notice_unknown(failed)
@@ -93,7 +114,13 @@ def agreement(rows: Rows, *, classes: list[str] | None = None) -> Terms:
     answer = np.where(failed, BLANK, whole(rows, "prediction"))
     if classes is None:
         rows.trusted = answer
-    return fitted(fit, {"answer": _as_numbers(answer)}, bounds=(0, 1), counts_repeats=True)
+    return fitted(
+        fit,
+        {"answer": _as_numbers(answer)},
+        bounds=(0, 1),
+        counts_repeats=True,
+        needs_equal_repeats=True,
+    )
 
 
 def right_answers(rows: Rows, equivalent: Pairs | None = None) -> Floats:
@@ -139,10 +166,6 @@ def equals_label(rows: Rows, role: str, equivalent: Pairs | None) -> Mask:
         rows.notice_rescored(same & ~right)
         right |= same
     return right
-
-
-def where_labelled(label: Digests, hits: Mask) -> Floats:
-    return np.where(label == BLANK, np.nan, hits)
 
 
 def _as_numbers(classes: Digests) -> Floats:

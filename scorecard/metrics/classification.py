@@ -10,7 +10,7 @@ import numpy as np
 from scorecard.common.arrays import Array, Floats
 from scorecard.common.digests import BLANK
 from scorecard.common.errors import InputError
-from scorecard.metrics import confusion
+from scorecard.metrics import confusion, thresholds
 from scorecard.metrics.forms import STRAY, Formula, Terms, Totals, mean, share, sums
 from scorecard.metrics.kinds import CLASSES, NUMBERS, ONE_CLASS, Value
 from scorecard.metrics.matching import Pairs
@@ -33,23 +33,28 @@ def fbeta(
     rows: Rows,
     *,
     beta: Positive,
-    average: Literal["binary", "micro", "macro"] = "binary",
+    average: Literal["binary", "micro", "macro", "weighted"] = "binary",
     positive: str | None = None,
     classes: list[str] | None = None,
     equivalent: Pairs | None = None,
+    threshold: float | None = None,
 ) -> Terms:
     """The harmonic mean of precision and recall, with recall `beta` times as important."""
     fraction = f_fraction(beta)
     undefined = _NO_POSITIVE.get(beta, "no label or prediction is positive")
-    if equivalent if average == "binary" else positive:
+    if equivalent if average == "binary" else positive and threshold is None:
         raise InputError(
-            "In a metric, positive goes with average: binary (the default), and equivalent goes "
-            "with average: micro or macro. Change one of them."
+            "In a metric, positive goes with average: binary (the default) or a threshold, and equivalent "
+            "goes with any other average. Change one of them."
         )
-    if confusion.has_counts(rows):
+    if threshold is None and confusion.has_counts(rows):
+        if average == "weighted":
+            raise InputError(
+                "A weighted average needs labels and predictions, and not counts. Use average: macro."
+            )
         return _of_counts(rows, fraction, average == "macro", undefined)
     if average == "binary" and rows.meaning != Value.SEQUENCE:
-        actual, predicted = confusion.binary(rows, positive, classes)
+        actual, predicted = confusion.binary(rows, positive, classes, threshold)
         if beta == 0:
             return share(actual, among=predicted, undefined=undefined, moving_support=True)
         if beta == math.inf:
@@ -60,9 +65,17 @@ def fbeta(
         )
 
     named = [positive or "1"] if average == "binary" else classes or []
-    counted = np.unique(classes_of(named))
-    found = confusion.matched(rows, equivalent)
-    if average == "micro" and not named:  # every false alarm counts, whatever its class
+    counted = np.unique(classes_of(named if threshold is None else ()))
+    if threshold is not None:
+        named, found = (
+            [],
+            confusion.of_single_classes(*thresholds.as_classes(rows, threshold, positive)),
+        )
+    else:
+        found = confusion.matched(rows, equivalent)
+    if threshold is not None or (
+        average == "micro" and not named
+    ):  # every false alarm counts, whatever its class
         rows.notice_rescored(found.extra_row[found.extra == BLANK])
     else:
         also_known = [
@@ -77,38 +90,59 @@ def fbeta(
 
     def formula(of: Fraction, strict: bool = False) -> Formula:
         if average == "macro":
-            return _macro(of, len(counted), is_precision=beta == 0, strict=strict)
+            return macro(
+                of, len(counted), is_precision=beta == 0 and threshold is None, strict=strict
+            )
+        if average == "weighted":
+            return _by_support(of)
         return _micro(of, undefined, one_to_a_row=rows.meaning != Value.SEQUENCE)
 
     def with_strays(t: Totals) -> tuple[Floats, Floats]:
         return fraction(t | {"fp": t["fp"] + t[STRAY]})
 
     chosen = formula(fraction)
-    if found.is_stray is not None and beta == 0:  # or else two answers in a thousand could score 1
+    if (
+        found.is_stray is not None and beta == 0 and average != "weighted"
+    ):  # or else two answers in a thousand could score 1
         chosen = formula(with_strays)
         rows.notice_rescored(found.extra_row[found.is_stray])
     elif found.is_stray is not None and beta != math.inf:
         chosen = replace(chosen, strict=formula(with_strays, strict=True))
-    return Terms(chosen, counts, row, of_class if average == "macro" else None)
+    return Terms(chosen, counts, row, of_class if average in ("macro", "weighted") else None)
 
 
 variant("precision", "Of what is predicted to be in a class, the share that is.", fbeta, beta=0)
 variant("recall", "Of what is in a class, the share that is found.", fbeta, beta=math.inf)
 variant("f1", "The harmonic mean of precision and recall.", fbeta, beta=1)
-variant("macro_f1", "The mean of each class's F1.", fbeta, beta=1, average="macro", positive=None)
+variant("macro_f1", "The mean of each class's F1.", fbeta, beta=1, average="macro")
+variant(
+    "balanced_accuracy", "The mean of each class's recall.", fbeta, beta=math.inf, average="macro"
+)
 
 
 @metric("lower", takes=ONE_CLASS)
-def fpr(rows: Rows, *, positive: str | None = None, classes: list[str] | None = None) -> Terms:
+def fpr(
+    rows: Rows,
+    *,
+    positive: str | None = None,
+    classes: list[str] | None = None,
+    threshold: float | None = None,
+) -> Terms:
     """The share of negative items that are predicted positive."""
-    actual, predicted = confusion.binary(rows, positive, classes)
+    actual, predicted = confusion.binary(rows, positive, classes, threshold)
     return share(predicted, among=1 - actual, undefined="no label is negative")
 
 
 @metric("lower", takes=ONE_CLASS)
-def fnr(rows: Rows, *, positive: str | None = None, classes: list[str] | None = None) -> Terms:
+def fnr(
+    rows: Rows,
+    *,
+    positive: str | None = None,
+    classes: list[str] | None = None,
+    threshold: float | None = None,
+) -> Terms:
     """The share of positive items that are missed."""
-    actual, predicted = confusion.binary(rows, positive, classes)
+    actual, predicted = confusion.binary(rows, positive, classes, threshold)
     return share(1 - predicted, among=actual, undefined="no label is positive")
 
 
@@ -148,7 +182,26 @@ def _micro(fraction: Fraction, undefined: str, one_to_a_row: bool = True) -> For
     )
 
 
-def _macro(fraction: Fraction, declared: int, is_precision: bool, strict: bool) -> Formula:
+def _by_support(fraction: Fraction) -> Formula:
+    """The mean over the classes, each weighted by its number of labels."""
+
+    def per_class(t: Totals) -> Totals:
+        above, below = fraction(t)
+        labels = t["tp"] + t["fn"]
+        return {"score": labels * above / np.where(below > 0, below, 1), "labels": labels}
+
+    return Formula(
+        lambda t: t["score"] / t["labels"],
+        per_class=per_class,
+        support=lambda t: t["n"],
+        bounds=(0, 1),
+        undefined="no label has a class",
+    )
+
+
+def macro(
+    fraction: Fraction, declared: int, is_precision: bool = False, strict: bool = False
+) -> Formula:
     """The mean over the declared classes, or else over those of the group's labels.
 
     Predictions have no say in which those are, so two runs are averaged over the same ones.

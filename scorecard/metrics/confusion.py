@@ -11,11 +11,11 @@ import numpy as np
 
 from scorecard.common.arrays import Array, Digests, Floats, Indices, Mask, position_within
 from scorecard.common.digests import BLANK
-from scorecard.metrics import matching
-from scorecard.metrics.answers import where_labelled
+from scorecard.metrics import matching, thresholds
 from scorecard.metrics.forms import STRAY
 from scorecard.metrics.kinds import Value
-from scorecard.metrics.rows import Rows, class_of
+from scorecard.metrics.labels import holds, positive_labels, yes_and_no
+from scorecard.metrics.rows import Rows
 
 
 class Entries(NamedTuple):
@@ -47,40 +47,37 @@ def counts(rows: Rows, *names: str) -> dict[str, Array]:
     return {name: rows.numbers(name, low=0) for name in names}
 
 
-def positive_labels(rows: Rows, positive: str | None) -> Floats:
-    """1 where the label is the positive class, 0 where it is another, NaN where blank."""
-    label = rows.classes("label")
-    if positive is not None:
-        return where_labelled(label, _holds(rows, "label", positive))
-    yes, no = _yes_and_no(rows, "label")
-    advice = "Name the positive class in the metric, as in {positive: spam}, or give an F-score an average"
-    rows.refuse("label", ~yes & ~no & (label != BLANK), f"is not 0 or 1. {advice}")
-    return where_labelled(label, yes)
-
-
 def binary(
-    rows: Rows, positive: str | None, classes: Sequence[str] | None
+    rows: Rows, positive: str | None, classes: Sequence[str] | None, threshold: float | None
 ) -> tuple[Floats, Floats]:
     """Whether each row is positive, and whether it is predicted so."""
+    if threshold is not None:
+        return thresholds.decided(rows, threshold, positive)
     actual, prediction = positive_labels(rows, positive), rows.classes("prediction")
     if positive is None:
-        yes, no = _yes_and_no(rows, "prediction")
+        yes, no = yes_and_no(rows, "prediction")
         answered = yes | no
     else:
-        yes = _holds(rows, "prediction", positive)
+        yes = holds(rows, "prediction", positive)
         answered = yes | _lists(rows) | rows.in_labels(prediction, classes or ())
         rows.notice_rescored(~answered & (prediction != BLANK) & (actual == 0))
     rows.notice_unknown(~answered & (prediction != BLANK))
     return actual, np.where(answered, yes, 1 - actual)
 
 
+def of_single_classes(
+    label: Digests, prediction: Digests, equivalent: matching.Pairs | None = None
+) -> Matched:
+    labelled, right = label != BLANK, _alike(label, prediction, equivalent)
+    scored, wrong = np.flatnonzero(labelled), np.flatnonzero(labelled & ~right)
+    return Matched(scored, label[scored], right[scored], wrong, prediction[wrong])
+
+
 def matched(rows: Rows, equivalent: matching.Pairs | None) -> Matched:
     label, prediction = rows.classes("label"), rows.classes("prediction")
     labelled = label != BLANK
     if not (rows.has_lists("label") or rows.has_lists("prediction")):
-        right = _alike(label, prediction, equivalent)
-        scored, wrong = np.flatnonzero(labelled), np.flatnonzero(labelled & ~right)
-        return Matched(scored, label[scored], right[scored], wrong, prediction[wrong])
+        return of_single_classes(label, prediction, equivalent)
 
     truths, guesses = rows.class_lists("label"), rows.class_lists("prediction")
     true, guess = truths.classes, guesses.classes
@@ -150,21 +147,3 @@ def _lists(rows: Rows) -> Mask:
     if rows.meaning == Value.MULTI_HOT:
         return guesses.is_list & (guesses.sizes == rows.members("label").sizes)
     return guesses.is_list
-
-
-def _holds(rows: Rows, role: str, name: str) -> Mask:
-    if not rows.has_lists(role):
-        return rows.classes(role) == class_of(name)
-    lists = rows.class_lists(role)
-    return lists.any_member(lists.classes == class_of(name))
-
-
-def _yes_and_no(rows: Rows, role: str) -> tuple[Mask, Mask]:
-    classes = rows.classes(role)
-    if rows.has_lists(role):  # an array of one column is saved as [1] and [0]
-        lists, classes = rows.members(role), classes.copy()
-        alone = lists.keeping((lists.is_list & (lists.sizes == 1))[lists.row])
-        classes[alone.row] = alone.classes
-        rows.notice_rescored(alone.row)
-    yes = (classes == class_of("1")) | (classes == class_of("yes"))
-    return yes, (classes == class_of("0")) | (classes == class_of("no"))

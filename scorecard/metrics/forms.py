@@ -10,6 +10,7 @@ from scorecard.common.arrays import Array, Digests, Floats, Indices
 
 Totals = dict[str, Floats]
 STRAY = "stray"  # the name of the number that counts non-answers, where a formula has `strict`
+WEIGHT = "item weight"  # the name of the number that holds the weights, where items have them
 
 
 @dataclass
@@ -50,13 +51,18 @@ class Formula:
     fewest_units: int = 2  # for an interval
     # For ranks and the like: from one group's entries, with their `weight` and `item`.
     fit: Callable[[Totals], Fit] | None = None
+    pools_runs: bool = True  # whether its test can go by one fit to both runs together
+    variances: tuple[
+        str, ...
+    ] = ()  # the numbers that add up to a variance, and so take squared weights
+    is_weighted_mean: bool = False
     quantile: float | None = None  # for a quantile of the numbers `x`: which one
     ranks: str | None = None  # the name of the numbers of which only the order matters
-    # Whether it means something else with another number of repeats.
-    counts_repeats: bool = False
+    counts_repeats: bool = False  # whether it is a figure of an item's repeats together
+    needs_equal_repeats: bool = False  # whether it means something else with another number of them
     # Where the usual figure is kinder to a non-answer than to a wrong one: the figure that is not.
     # The gate goes by whichever of the two changed more for the worse.
-    strict: "Formula | None" = None
+    strict: Formula | None = None
     # Details from one group's rows of `Terms.aside`.
     beside: Callable[[Array], dict[str, float]] | None = None
     # For figures that were computed elsewhere: their items, and their interval's ends.
@@ -85,9 +91,14 @@ def sums(value: Callable[[Totals], Floats], numbers: dict[str, Array], **options
     return Terms(Formula(value, **options), numbers)
 
 
-def fitted(fit: Callable[[Totals], Fit], numbers: dict[str, Array], **options: Any) -> Terms:
+def fitted(
+    fit: Callable[[Totals], Fit],
+    numbers: dict[str, Array],
+    row: Indices | None = None,
+    **options: Any,
+) -> Terms:
     """A function of all of a group's numbers. Its influence values then join the path of a mean."""
-    return Terms(Formula(_mean, fit=fit, **options), numbers)
+    return Terms(Formula(_mean, fit=fit, **options), numbers, row)
 
 
 def mean(values: Array, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Terms:
@@ -103,6 +114,14 @@ def share(hits: Array, among: Array | None = None, **options: Any) -> Terms:
         lambda t: t["total"] / t["of"], support=lambda t: t["of"], bounds=(0, 1), **options
     )
     return Terms(formula, {"total": hits * among, "of": among})
+
+
+def effective_size(group: Totals, among: Array | bool = True) -> float:
+    """Kish's, of a fit's entries: the number of equally weighted items that would be as precise."""
+    weight = group["weight"] * among
+    if WEIGHT not in group or not weight.any():
+        return float(weight.sum())
+    return float(weight.sum() ** 2 / (weight * group[WEIGHT]).sum())
 
 
 def _mean(totals: Totals) -> Floats:

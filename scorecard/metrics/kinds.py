@@ -16,6 +16,8 @@ class Value(StrEnum):
     TEXT = "text"
     BOXES = "boxes"
     POINTS = "points"
+    MASKS = "masks"
+    RANKING = "ranking"  # of ids, beside the relevant ones
 
 
 WHOLE_ANSWERS = (Value.CLASS, Value.SET, Value.SEQUENCE, Value.MULTI_HOT, Value.ANSWERS)

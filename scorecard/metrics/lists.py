@@ -47,19 +47,19 @@ class Lists(NamedTuple):
         """Per row: whether one of its members is marked."""
         return sum_by(self.row, marked, len(self.is_list)) > 0
 
-    def keeping(self, kept: Mask | Indices) -> "Lists":
+    def keeping(self, kept: Mask | Indices) -> Lists:
         return self._replace(
             row=self.row[kept], classes=self.classes[kept], spelling=self.spelling[kept]
         )
 
-    def as_sets(self) -> "Lists":
+    def as_sets(self) -> Lists:
         """Without blanks, and with a class that is listed twice counted once."""
         ordered = self.keeping(np.lexsort((self.classes, self.row)))
         return ordered.keeping(
             starts(ordered.row, ordered.classes) & (ordered.classes != digests.BLANK)
         )
 
-    def as_positions(self) -> "Lists":
+    def as_positions(self) -> Lists:
         """Of multi-hot vectors: the places that hold a 1, as the classes 0, 1, 2..."""
         places = digests.of_numbers(position_within(self.row).astype(np.float64))
         return self._replace(classes=places).keeping(self.classes == ONE)

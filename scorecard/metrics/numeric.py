@@ -7,9 +7,10 @@ import numpy as np
 from scorecard.common.arrays import Floats, Mask
 from scorecard.common.digests import BLANK
 from scorecard.metrics import forms
-from scorecard.metrics.answers import non_answers, where_labelled
-from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError
+from scorecard.metrics.answers import non_answers
+from scorecard.metrics.forms import WEIGHT, Fit, Terms, Totals, UndefinedError
 from scorecard.metrics.kinds import NUMBERS, Value
+from scorecard.metrics.labels import where_labelled
 from scorecard.metrics.registry import Column, Proportion, metric
 from scorecard.metrics.rows import Rows, class_of, classes_of
 from scorecard.reading import values
@@ -96,21 +97,6 @@ def perplexity(rows: Rows, *, column: Column, length: Column | None = None) -> T
     )
 
 
-@metric("lower", takes=NUMBERS)
-def mae(rows: Rows) -> Terms:
-    """The mean absolute error."""
-    return forms.mean(abs(rows.numbers("prediction") - rows.numbers("label")), bounds=(0, np.inf))
-
-
-@metric("lower", takes=NUMBERS)
-def rmse(rows: Rows) -> Terms:
-    """The root of the mean squared error."""
-    square = (rows.numbers("prediction") - rows.numbers("label")) ** 2
-    return forms.sums(
-        lambda t: np.sqrt(t["square"] / t["n"]), {"square": square}, bounds=(0, np.inf)
-    )
-
-
 @metric(takes=NUMBERS)
 def quantile(rows: Rows, *, column: Column, q: Proportion) -> Terms:
     """A quantile of a column, interpolated linearly."""
@@ -124,6 +110,9 @@ def quantile(rows: Rows, *, column: Column, q: Proportion) -> Terms:
         reach = 2 * math.sqrt(q * (1 - q) / size)
         shares = q + np.array([-1, 0, 1]) * (reach + 0.5 / size)
         low, value, high = np.interp(shares * below[-1], below, x[order])
+        if WEIGHT in group:  # the first value at which the weights reach that share
+            reached = weight.cumsum().searchsorted(shares.clip(1e-300, 1) * size * (1 - 1e-12))
+            low, value, high = x[order].take(reached, mode="clip")
         above = (x > value) + (x == value) / 2
         lean = (high + low - 2 * value) / (high - low) if high > low else 0
         return Fit(value, above * (high - low) / (2 * reach), lean=lean)

@@ -3,13 +3,15 @@
 from typing import Annotated
 
 import numpy as np
+import pyarrow as pa
 
-from scorecard.common.arrays import Floats
+from scorecard.common.arrays import Floats, text_buffers
+from scorecard.metrics import vectors
 from scorecard.metrics.answers import right_answers
-from scorecard.metrics.confusion import positive_labels
 from scorecard.metrics.forms import Formula, Terms, Totals, mean, sums
 from scorecard.metrics.kinds import WHOLE_ANSWERS, Value
-from scorecard.metrics.registry import Column, Within, metric
+from scorecard.metrics.labels import positive_labels
+from scorecard.metrics.registry import Column, Columns, Within, metric
 from scorecard.metrics.rows import Rows
 
 _FORECASTS = (*WHOLE_ANSWERS, Value.PROBABILITY)
@@ -37,10 +39,27 @@ def brier_skill(
 
 
 @metric("lower", takes=_FORECASTS)
-def nll(rows: Rows, *, positive: str | None = None, confidence: Column | None = None) -> Terms:
+def nll(
+    rows: Rows,
+    *,
+    positive: str | None = None,
+    confidence: Column | None = None,
+    probabilities: Columns = None,
+    classes: list[str] | None = None,
+) -> Terms:
     """The mean negative log-likelihood."""
-    happened, chance = _forecasts(rows, positive, confidence)
-    given = happened * chance + (1 - happened) * (1 - chance)
+    # A batch of blanks shows no list, and must not be taken for two classes.
+    is_blank = (
+        len(rows) > 0
+        and rows.has("label")
+        and rows.has("score")
+        and rows.convert("score", _is_blank)
+    )
+    if not confidence and (classes or is_blank or vectors.are_given(rows, probabilities)):
+        given = vectors.read(rows, probabilities, classes, as_chances=True).of_label
+    else:
+        happened, chance = _forecasts(rows, positive, confidence)
+        given = happened * chance + (1 - happened) * (1 - chance)
     return mean(-np.log(given.clip(np.finfo(np.float64).eps)), bounds=(0, np.inf))
 
 
@@ -64,6 +83,7 @@ def ece(
         lambda t: t["gap"] / t["n"],
         per_class=per_bin,
         bounds=(0, 1),
+        variances=("square",),
         overstatement=lambda t: t["noise"] / t["n"],
     )
     within = np.linspace(0, 1, bins + 1)[1:-1].searchsorted(chance).astype(np.uint64)
@@ -79,3 +99,9 @@ def _forecasts(rows: Rows, positive: str | None, confidence: str | None) -> tupl
     )
     happened = right_answers(rows) if of_being_right else positive_labels(rows, positive)
     return happened, rows.numbers(confidence or "score", 0, 1)
+
+
+def _is_blank(column: pa.Array) -> bool:
+    return column.null_count == len(column) or (
+        column.type == pa.string() and not len(text_buffers(column)[1])
+    )

@@ -2,15 +2,24 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from scorecard.common.arrays import Floats, Indices, Mask, starts, sum_by
-from scorecard.metrics.confusion import positive_labels
-from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, fitted
+from scorecard.common.arrays import Floats, Indices, Mask, stable_order, starts, sum_by
+from scorecard.metrics import vectors
+from scorecard.metrics.forms import (
+    WEIGHT,
+    Fit,
+    Terms,
+    Totals,
+    UndefinedError,
+    effective_size,
+    fitted,
+)
 from scorecard.metrics.kinds import ONE_CLASS, Value
-from scorecard.metrics.registry import Count, Proportion, metric
+from scorecard.metrics.labels import positive_labels
+from scorecard.metrics.registry import Columns, Count, Proportion, metric
 from scorecard.metrics.rows import Rows
 
 
@@ -25,6 +34,7 @@ class Curve(NamedTuple):
     # Per item:
     level: Indices  # its score's place
     label: Mask
+    sizes: tuple[float, float]  # the effective numbers of positives and of negatives
 
     @property
     def positives(self) -> float:
@@ -49,7 +59,13 @@ def _curve(group: Totals) -> Curve:
     hits, alarms = (sum_by(level, group["weight"] * side, len(scores)) for side in (label, ~label))
     if not (hits.any() and alarms.any()):
         raise UndefinedError(f"no label is {'negative' if hits.any() else 'positive'}")
-    return Curve(scores, hits, alarms, hits.cumsum(), alarms.cumsum(), level, label)
+    tp, fp = hits.cumsum(), alarms.cumsum()
+    sizes = (
+        (effective_size(group, label), effective_size(group, ~label))
+        if WEIGHT in group
+        else (tp[-1], fp[-1])
+    )
+    return Curve(scores, hits, alarms, tp, fp, level, label, sizes)
 
 
 def _ranked(rows: Rows, positive: str | None, fit: Callable[[Curve], Fit], **options: Any) -> Terms:
@@ -60,8 +76,15 @@ def _ranked(rows: Rows, positive: str | None, fit: Callable[[Curve], Fit], **opt
 
 
 @metric("higher", takes=(*ONE_CLASS, Value.NUMBER))
-def auroc(rows: Rows, *, positive: str | None = None) -> Terms:
-    """The area under the ROC curve."""
+def auroc(
+    rows: Rows,
+    *,
+    positive: str | None = None,
+    average: Literal["binary", "macro", "weighted"] = "binary",
+    probabilities: Columns = None,
+    classes: list[str] | None = None,
+) -> Terms:
+    """The area under the ROC curve. With an average, that of each class against the rest."""
 
     def fit(c: Curve) -> Fit:
         # DeLong's placements: the share of the other class that an item is ranked right against.
@@ -71,9 +94,54 @@ def auroc(rows: Rows, *, positive: str | None = None) -> Terms:
         influence = c.influence(
             (of_positive - area) / c.positives, (of_negative - area) / c.negatives
         )
-        return Fit(area, influence, support=min(c.positives, c.negatives))
+        return Fit(area, influence, support=min(c.sizes))
 
+    if average != "binary" or probabilities:
+        return _against_the_rest(
+            vectors.read(rows, probabilities, classes, as_chances=False), fit, average == "weighted"
+        )
+    if vectors.are_given(rows, None):
+        rows.refuse(
+            "score",
+            rows.members("score").sizes > 1,
+            "has a score for each class. Give auroc average: macro",
+        )
     return _ranked(rows, positive, fit)
+
+
+def _against_the_rest(
+    found: vectors.Vectors, fit: Callable[[Curve], Fit], by_support: bool
+) -> Terms:
+    """The mean over the classes of a group's labels. Each row has an entry for every class."""
+
+    def of_all(group: Totals) -> Fit:
+        place, weight = group["place"].astype(np.intp), group["weight"]
+        labels = sum_by(place, weight * group["label"])
+        if np.count_nonzero(labels) < 2:
+            raise UndefinedError("every label is the same")
+        shares = labels / labels.sum() if by_support else (labels > 0) / np.count_nonzero(labels)
+        areas, influence = np.zeros(len(labels)), np.zeros(len(place))
+        for at, entries in enumerate(
+            np.split(stable_order(place), np.bincount(place).cumsum()[:-1])
+        ):
+            if labels[at]:
+                own = fit(_curve({name: values[entries] for name, values in group.items()}))
+                areas[at], influence[entries] = own.value, own.influence * shares[at]
+        value = float(areas @ shares)
+        if by_support:  # an item also raises the share of its own class
+            influence += group["label"] * (areas[place] - value)
+        return Fit(value, influence, support=effective_size(group, group["n"]) / 2)
+
+    rows, width = found.scores.shape
+    numbers = {
+        "label": found.is_true.ravel(),
+        "score": found.scores.ravel(),
+        "place": np.tile(np.arange(width), rows),
+    }
+    # A model that is only less sure ranks its items as before, but not among the other run's.
+    return fitted(
+        of_all, numbers, np.repeat(np.arange(rows), width), bounds=(0, 1), pools_runs=False
+    )
 
 
 @metric("higher", takes=(*ONE_CLASS, Value.NUMBER))
@@ -89,7 +157,7 @@ def auprc(rows: Rows, *, positive: str | None = None) -> Terms:
 
         of_positive = precision - area + on_those_below(1 - precision)
         influence = c.influence(of_positive / c.positives, -on_those_below(precision) / c.positives)
-        return Fit(area, influence, support=c.positives)
+        return Fit(area, influence, support=c.sizes[0])
 
     return _ranked(rows, positive, fit)
 
@@ -119,7 +187,7 @@ def recall_at_fpr(
         slope = (high - low) / (allowed + reach - max(allowed - reach, 0))
         above = (np.arange(len(c.scores)) < kept) * 1.0
         influence = c.influence((above - recalls[kept]) / c.positives, -slope * (above - fpr))
-        return Fit(recalls[kept], influence, support=c.positives, details=_stability(c, allowed))
+        return Fit(recalls[kept], influence, support=c.sizes[0], details=_stability(c, allowed))
 
     return _ranked(rows, positive, fit, caption=_caption)
 

@@ -1,10 +1,15 @@
 """Kinds of metric by name, and a configured metric."""
 
 import inspect
+import os
+import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Annotated, Any, TypeVar
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any
 
 from scorecard.common import digests
 from scorecard.common.directions import Better
@@ -12,12 +17,12 @@ from scorecard.common.errors import InputError
 from scorecard.metrics.kinds import Value
 
 Column = Annotated[str, "column"]
-D = TypeVar("D", bound=Callable[..., Any])
+Columns = Column | list[Column] | None
 
 ENTRY_POINTS = "scorecard.metrics"
 # The roles that a metric may point at another column.
 ROLES = (
-    *("label", "prediction", "score", "correct"),
+    *("label", "prediction", "score", "correct", "weight"),
     *("tp", "fp", "fn", "tn", "value", "items", "low", "high"),
 )
 
@@ -34,13 +39,13 @@ class Kind:
 KINDS: dict[str, Kind] = {}
 
 
-def metric(
+def metric[D: Callable[..., Any]](
     better: Better | None = None, name: str | None = None, *, takes: tuple[Value, ...] = ()
 ) -> Callable[[D], D]:
     """Registers a function of `Rows` that returns a number per row, or one of the `forms`.
 
     Its keyword parameters become keys in the config. Its input is checked against the kinds of
-    value that it `takes`.
+    value that it `takes`. It replaces any metric of the same name, so that an upgrade cannot.
     """
     if better not in (None, "higher", "lower"):
         raise InputError('Write @scorecard.metric(better="higher"), or "lower".')
@@ -48,8 +53,6 @@ def metric(
     def register(function: D) -> D:
         kind = name or function.__name__
         own = not function.__module__.startswith("scorecard.")
-        if own and kind in KINDS and KINDS[kind].code is None:
-            raise InputError(f'"{kind}" is a built-in metric. Give yours another name.')
         summary = (inspect.getdoc(function) or "").partition("\n")[0]
         KINDS[kind] = Kind(
             function, better, summary, takes, _code_digest(function) if own else None
@@ -88,6 +91,36 @@ def load_plugins() -> None:
                 f"The metrics in {plugin.value} cannot be loaded: {error!r}. Mend or uninstall it."
             )
             raise InputError(message) from error
+
+
+def load_plugin(file: str | os.PathLike[str]) -> None:
+    """Runs a Python file that registers metrics. Raises InputError."""
+    path, module, before = Path(file), ModuleType("_scorecard_plugin"), dict(KINDS)
+    module.__file__, sys.modules[module.__name__] = str(path.absolute()), module
+    try:
+        exec(compile(path.read_bytes(), module.__file__, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [
+            each.lineno
+            for each in traceback.extract_tb(error.__traceback__)
+            if each.filename == module.__file__
+        ]
+        place = f"{path}, line {lines[-1]}" if lines else path
+        cause = (
+            error.strerror
+            if isinstance(error, OSError) and not lines
+            else f"{type(error).__name__}: {error}"
+        )
+        raise InputError(
+            f"The plugin {place} cannot be loaded: {cause}. Mend it, or its path."
+        ) from None
+    finally:
+        # Dask then sends its functions whole, and its workers need not have the file.
+        del sys.modules[module.__name__]
+    if before == KINDS:
+        raise InputError(
+            f"The plugin {path} registers no metric. Put @scorecard.metric above a function."
+        )
 
 
 class Within:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +25,6 @@ from scorecard.metrics.lists import Lists, has_lists, members
 from scorecard.reading import lists, values
 from scorecard.reading.source import column_key
 from scorecard.reading.table import Batch
-
-T = TypeVar("T")
 
 
 @cache
@@ -65,14 +63,22 @@ class Rows:
     # By column, for all the metrics of a batch:
     _classes: dict[str, Digests] = field(default_factory=dict)
     _members: dict[str, Lists] = field(default_factory=dict)
+    _parsed: dict[tuple[str, str], tuple[Any, Digests | None]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.batch)
 
-    def for_metric(self, roles: Mapping[str, str], settings: Mapping[str, Any]) -> "Rows":
-        return Rows(self.batch, roles, settings, _classes=self._classes, _members=self._members)
+    def for_metric(self, roles: Mapping[str, str], settings: Mapping[str, Any]) -> Rows:
+        return Rows(
+            self.batch,
+            roles,
+            settings,
+            _classes=self._classes,
+            _members=self._members,
+            _parsed=self._parsed,
+        )
 
-    def part(self, rows: Indices) -> "Rows":
+    def part(self, rows: Indices) -> Rows:
         return Rows(self.batch.take(rows), self.roles, self.own)
 
     @property
@@ -198,7 +204,17 @@ class Rows:
         )
         return numbers, sizes, inner
 
-    def convert(self, role: str, conversion: Callable[[pa.Array], T]) -> T:
+    def once[T](self, form: str, role: str, parse: Callable[[], T]) -> T:
+        """What `parse` makes of a column, which the batch's other metrics then share."""
+        key = form, self.key(role)
+        if key not in self._parsed:
+            self._parsed[key] = parse(), self.read.get(role)
+        found, digest = self._parsed[key]
+        if digest is not None:
+            self._handed_out(role, digest)
+        return found
+
+    def convert[T](self, role: str, conversion: Callable[[pa.Array], T]) -> T:
         if not self.has(role):
             raise MissingColumnError(role)
         try:

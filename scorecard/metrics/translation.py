@@ -56,7 +56,7 @@ class Grams(NamedTuple):
     row: Indices
     times: Indices
 
-    def times_in(self, other: "Grams") -> Indices:
+    def times_in(self, other: Grams) -> Indices:
         at = other.key.searchsorted(self.key)
         return np.append(other.times, 0)[at] * (np.append(other.key, digests.BLANK)[at] == self.key)
 

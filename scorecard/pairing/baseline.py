@@ -34,7 +34,7 @@ class Baseline(NamedTuple):
     origin: FromEntry | FromFile | None  # None for what a first entry is compared with
     former: Mapping[Cell, Cell] = {}  # a renamed cell's name in `config`
 
-    def renamed(self, renames: Renames) -> "Baseline":
+    def renamed(self, renames: Renames) -> Baseline:
         if not any(renames.values()):
             return self
         cells = {rename(cell, renames): scores for cell, scores in self.grid.cells.items()}

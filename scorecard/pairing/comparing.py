@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from scorecard.common import digests
 from scorecard.common.cells import Cell, level_rank
-from scorecard.pairing import categories, format_1, noise, obstacles
+from scorecard.config.rules import Rules
+from scorecard.pairing import categories, combined, format_1, noise, obstacles
 from scorecard.pairing.baseline import Baseline
 from scorecard.pairing.doubts import Doubts
 from scorecard.pairing.errors import Errors
@@ -32,12 +33,24 @@ class Comparison(NamedTuple):
     errors: Errors | None = None  # among the baseline's items, where those can be found
     added: int = 0  # items of its cell that the baseline lacks
     of_samples: bool = False
+    parts: tuple[Comparison, ...] = ()  # of a gap or an index
     # The same two figures as two samples of a population, if a rule may ask for that.
-    as_samples: "Comparison | None" = None
+    as_samples: Comparison | None = None
 
     @property
     def is_paired(self) -> bool:
         return self.errors is not None and not self.of_samples
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether reruns have shown that it varies by chance."""
+        if self.parts:
+            return any(part.is_noisy for part in self.parts)
+        if self.change and self.change.reruns:
+            return not self.change.reruns.spread.steady
+        return (
+            self.is_paired and self.before.varies
+        )  # only a test of items needs no size of the noise
 
 
 class Unpaired(Enum):
@@ -102,7 +115,7 @@ def compare_runs(scored: Scored, baseline: Baseline, as_samples: bool = False) -
             return of_totals(cell, before, after)
         if cell in pairing.unfoldable:
             return Comparison(before, obstacles=(Mismatch.REPEATS_AND_BUCKETS,))
-        if cell in pairing.repeats and scored.metrics[key].formula.counts_repeats:
+        if cell in pairing.repeats and scored.metrics[key].formula.needs_equal_repeats:
             return Comparison(before, obstacles=(obstacles.OtherRepeats(*pairing.repeats[cell]),))
         changes, missing, failed, _ = pairing.metrics[key]
         if key not in paired:  # a figure that was computed elsewhere
@@ -158,8 +171,51 @@ def compare_runs(scored: Scored, baseline: Baseline, as_samples: bool = False) -
         by_items, *by_samples = (completed(cell, name, each, after) for each in views)
         return by_items._replace(as_samples=by_samples[0] if by_samples else None)
 
-    figures = {key: comparison(*key, before) for key, before in old.figures()}
+    figures = {
+        key: comparison(*key, before) for key, before in old.figures() if not key[0].combined
+    }
+    rules = [Rules(config, "thresholds") for config in (scored.config, baseline.config)]
+    for key, before in old.figures():
+        if key[0].combined:
+            figures[key] = _of_combined(key, before, old, new, figures, rules)
     return Comparisons(old, figures, added, pairing)
+
+
+def _of_combined(
+    key: FigureKey,
+    before: Figure,
+    old: Grid,
+    new: Grid,
+    of_cells: Mapping[FigureKey, Comparison],
+    rules: list[Rules],
+) -> Comparison:
+    """On the cells that both runs have."""
+    after = new.scores(key[0]).figures.get(key[1])
+    if after is None or after.definition is None or before.definition is None:
+        return Comparison(before, obstacles=(Mismatch.METRIC_REMOVED,))
+    definition = new.definitions[after.definition]
+    if unlike := obstacles.changed(
+        Subject.DEFINITION, old.definitions[before.definition], definition
+    ):
+        return Comparison(before, obstacles=tuple(unlike))
+    parts = []
+    for part in after.parts:
+        if (found := of_cells.get(part)) and found.before.has_evidence:
+            is_paired = any(each.limits(*part).paired for each in rules)
+            parts.append(found if is_paired else found.as_samples or found)
+    changes = [each.change for each in parts if each.change]
+    if len(changes) < len(parts):
+        return Comparison(before, obstacles=(Mismatch.PART_INCOMPARABLE,))
+    salt = int(digests.of_json(key)[:12], 16)
+    change = combined.change(
+        changes, definition["kind"] == "gaps", definition["better"], new.seed, salt
+    )
+    added = (
+        0
+        if any(each.of_samples for each in parts)
+        else max(after.estimate.scored - before.estimate.scored, 0)
+    )
+    return Comparison(before, change, added=added, parts=tuple(parts))
 
 
 def _pairing(scored: Scored, baseline: Baseline, is_comparable: bool) -> Pairing | Unpaired:

@@ -13,6 +13,7 @@ class Mismatch(Enum):
     LABELS_FILE_ADDED = auto()
     LABELS_FILE_REMOVED = auto()
     EARLIER_METHOD = auto()
+    PART_INCOMPARABLE = auto()  # of a gap or an index
     OTHER_ITEMS = auto()  # in runs that cannot be paired
     REPEATS_AND_BUCKETS = auto()  # one run has repeats, and the other has the cell folded
 
@@ -86,6 +87,10 @@ def between_setups(old: Setup, new: Setup) -> list[Obstacle]:
         found.append(Mismatch.LABELS_FILE_ADDED if new.labels else Mismatch.LABELS_FILE_REMOVED)
     # To start marking synthetic rows can only lower a level.
     roles = {r: c for r, c in new.columns.items() if r != "synthetic" or r in old.columns}
+    # Another way to cut the items only adds cells.
+    old_axes, new_axes = (set(each.columns.get("domain", "").split(",_")) for each in (old, new))
+    if len(old_axes) > 1 and old_axes < new_axes:
+        roles["domain"] = old.columns["domain"]
     return found + changed(Subject.COLUMNS, old.columns, roles)
 
 

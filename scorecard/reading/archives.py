@@ -2,19 +2,13 @@
 
 import gzip
 import io
-import sys
+import zipfile
 import zlib
+from compression.zstd import ZstdError, ZstdFile
 from pathlib import Path
 from typing import BinaryIO
 
 from scorecard.common.errors import InputError
-
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError, ZstdFile
-else:
-    from backports.zstd import ZstdError, ZstdFile, zipfile
 
 ALWAYS_UNPACKED = 256 << 20
 MAX_RATIO = 200

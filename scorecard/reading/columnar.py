@@ -188,6 +188,6 @@ def _columns(
 def from_series(series: Any) -> pa.Array:
     try:
         return simple(pa.chunked_array(pa.table([series], ["values"])[0]).combine_chunks())
-    except (pa.ArrowException, OverflowError):  # a column of mixed types
+    except pa.ArrowException, OverflowError:  # a column of mixed types
         values = series.astype(object).where(series.notna(), None)
         return text_array([as_text(getattr(v, "tolist", lambda v=v: v)()) for v in values])

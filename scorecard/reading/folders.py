@@ -12,7 +12,7 @@ from scorecard.reading.records import parse_json
 
 SUFFIXES = (
     *(".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet"),
-    *(".arrow", ".arrows", ".feather", ".ipc", ".xlsx", ".xml", ".eval"),
+    *(".arrow", ".arrows", ".feather", ".ipc", ".xlsx", ".xml", ".eval", ".trec", ".qrels"),
 )
 # Hidden files, Spark's _SUCCESS and _temporary, and Excel's locks.
 _NOT_DATA = (".", "_", "~$")

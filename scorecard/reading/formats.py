@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from scorecard.common.errors import InputError, count
+from scorecard.reading import coco, trec
 from scorecard.reading.columnar import ARROW_FILE, ARROW_STREAM, Parquet, open_arrow
 from scorecard.reading.delimited import Delimited
 from scorecard.reading.harnesses import registry
@@ -83,7 +84,7 @@ def _recognise(
         with _as_expected(name):
             source = _from_json(text, path, known)
     else:
-        source = Delimited(text, known)
+        source = trec.recognise(text.path, name, head) or Delimited(text, known)
     source.recoded_from = text.recoded_from
     return source
 
@@ -103,6 +104,8 @@ def _from_zip(file: LogFile) -> Source:
 def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
     from scorecard.reading.jsonlines import JsonLines
 
+    if (result := coco.first_result(text.path)) and text.path.stat().st_size <= MAX_DOCUMENT_BYTES:
+        return coco.Results(text.path, text.name, result)
     with text.path.open("rb") as file:
         lines = (line for line in file if line.removeprefix(codecs.BOM_UTF8).strip())
         first, second = next(lines).removeprefix(codecs.BOM_UTF8).strip(), next(lines, b"")
@@ -117,6 +120,8 @@ def _from_json(text: TextFile, path: Path, known: set[str]) -> Source:
 
     if isinstance(document, list):
         return _table(text.name, document)
+    if not second and coco.is_truth(document):
+        return coco.Truth(text.name, document)
     maybe_log = LogFile(text.name, path, text.path, known, "json", document, bool(second))
     if (log := registry.read(maybe_log)) is not None:
         return log

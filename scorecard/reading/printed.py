@@ -57,7 +57,7 @@ def _read(content: str) -> tuple[str, bool] | None:
     try:
         text, cut = _rewritten(content.strip())
         json.loads(text)
-    except (ValueError, SyntaxError, RecursionError):
+    except ValueError, SyntaxError, RecursionError:
         return None
     return text, cut
 

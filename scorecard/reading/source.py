@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
@@ -25,7 +25,10 @@ class NotResultsError(InputError):
 
 
 class Source:
-    """One table. Its columns are text, numbers or booleans; lists and objects are JSON text."""
+    """One table. Its columns are text, numbers or booleans; lists and objects are JSON text.
+
+    Only COCO's results stay Arrow lists, which `values.text` turns into that text where it is needed.
+    """
 
     name: str
     header: list[str]
@@ -33,6 +36,7 @@ class Source:
     sparse = False
     decimal_comma = False
     recoded_from: str | None = None  # its encoding, if that is not UTF-8
+    constants: Mapping[str, str] = {}  # more columns, each with one value for all its rows
     scratch: object = None  # keeps its temporary files
 
     def batches(self, names: list[str]) -> Iterator[Columns]:

@@ -26,7 +26,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.row)
 
-    def take(self, rows: Indices) -> "Batch":
+    def take(self, rows: Indices) -> Batch:
         chosen = to_arrow(rows)
         columns = {key: column.take(chosen) for key, column in self.columns.items()}
         return replace(self, columns=columns, row=self.row[rows])
@@ -45,7 +45,10 @@ class Table(NamedTuple):
 
     @property
     def header(self) -> list[str]:
-        return list(dict.fromkeys(name for source in self.sources for name in source.header))
+        filled = [source for source in self.sources if source.header]
+        return list(
+            dict.fromkeys(name for each in filled for name in (*each.header, *each.constants))
+        )
 
     @property
     def logs(self) -> list[Log]:
@@ -81,7 +84,8 @@ class Table(NamedTuple):
 def _batches(
     source: Source, keys: list[str], optional: set[str], extra: list[str]
 ) -> Iterator[Batch]:
-    keys = keys + extra
+    constants = {key: source.constants[key] for key in keys + extra if key in source.constants}
+    keys = [key for key in keys + extra if key not in constants]
     if not source.header:
         return
     # A repeated column that only rides along is blank, since neither copy can be preferred.
@@ -95,6 +99,7 @@ def _batches(
     for columns in _gather(source.batches(list(names.values()))):
         size = len(next(iter(columns.values())))
         by_key = {key: columns[names[key]] if key in names else pa.nulls(size) for key in keys}
+        by_key |= {key: pa.repeat(text_array([value])[0], size) for key, value in constants.items()}
         batch = Batch(source, by_key, np.arange(start, start + size))
         start += size
         filled = np.zeros(size, np.bool_)

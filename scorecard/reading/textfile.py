@@ -93,7 +93,7 @@ def _detected(path: Path) -> str:
 def refuse_unknown_encoding(name: str) -> None:
     try:
         "a".encode(name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(
             f'data.encoding is "{name}", which is not a text encoding. Use a name that Python '
             "knows, such as windows-1250, cp932 or utf-16-le."

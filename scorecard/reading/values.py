@@ -56,6 +56,8 @@ def refuse(faulty: Mask, cause: str) -> None:
 
 def text(column: pa.Array) -> pa.Array:
     """Strings without nulls: a blank is the empty string."""
+    if pa.types.is_list(column.type):
+        return text_array([json.dumps(each or []) for each in column.to_pylist()])
     if column.type == pa.float64():
         values = numbers(column, finite=False)
         whole = (np.abs(values) < 2**63) & (values == np.round(values))
@@ -285,7 +287,7 @@ def parse_nested(content: str) -> Any:
             if re.match(printed.LIKE_NUMPY, content):  # Python would join ['a' 'b'] into one string
                 return json.loads(printed.as_json(content) or "null")
             return json.loads(json.dumps(ast.literal_eval(content)))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         return None
 
 

@@ -21,10 +21,10 @@ class View(NamedTuple):
     colour: bool = False
     everything: bool = False  # no cut to long lists
     arguments: tuple[str, ...] = ()  # that the next command needs too
-    trend: "Callable[[], Trend] | None" = None  # the ledger's history, which is slow to read
+    trend: Callable[[], Trend] | None = None  # the ledger's history, which is slow to read
 
 
-def render(report: "Report", format: str, view: View) -> str:
+def render(report: Report, format: str, view: View) -> str:
     if format not in FORMATS:
         raise InputError(f'There is no format "{format}". {suggest(format, FORMATS)}')
     return import_module(f"scorecard.reports.{format}").render(report, view)

@@ -31,7 +31,7 @@ from scorecard.reports.model import (
 from scorecard.scoring.grid import Grid
 from scorecard.scoring.scored import Scored
 
-_RULE_SECTIONS = ("thresholds", "capabilities", "metrics", "scores")
+_RULE_SECTIONS = ("thresholds", "capabilities", "metrics", "scores", "gaps", "indices")
 
 
 def of_score(scored: Scored) -> ScoreReport:
@@ -47,7 +47,7 @@ def of_score(scored: Scored) -> ScoreReport:
     return ScoreReport(
         cells=[row for row in rows if not row.cell.pooled],
         pooled=[row for row in rows if row.cell.pooled],
-        indices=indices(scored.config, rows),
+        indices=indices(scored, rows),
         reading=_reading(scored),
         digest=grid.digest,
         seed=grid.seed,
@@ -85,7 +85,7 @@ def of_check(
     return CheckReport(
         cells=[row for row in rows if not row.cell.pooled],
         pooled=[row for row in rows if row.cell.pooled],
-        indices=[] if decision.partial else indices(scored.config, rows),
+        indices=[] if decision.partial else indices(scored, rows),
         reading=_reading(scored),
         digest=grid.digest,
         seed=grid.seed,

@@ -28,8 +28,12 @@ def render(baseline: Published) -> str:
         span = "" if value is None else numbers.interval(estimate.low, estimate.high, places)
         rows.append(
             [
-                "all, pooled" if cell.domain is None else escaping.markdown(cell.domain),
-                escaping.markdown(cell.capability),
+                "several"
+                if cell.combined
+                else "all, pooled"
+                if cell.domain is None
+                else escaping.markdown(cell.domain),
+                escaping.markdown(cell.capability.lstrip()),
                 escaping.markdown(metric),
                 numbers.number(value, places),
                 span or "none",

@@ -116,7 +116,7 @@ def _cell(row: CellReport) -> Document:
     if not row.cell.pooled:
         found["domain"] = row.cell.domain
     found |= {
-        "capability": row.cell.capability,
+        "capability": row.cell.capability.lstrip(),
         "evidence": row.scores.evidence.level,
         "evidence_reason": reasons.of_level(row.scores.evidence),
         "items": row.scores.items,

@@ -1,7 +1,6 @@
 """What a comparison left out, and what that could hide. The words are not yet escaped."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from scorecard.advice.dropped import Marks
 from scorecard.common.cells import Cell
@@ -11,7 +10,6 @@ from scorecard.reports import numbers, phrases
 from scorecard.reports.model import CheckReport, FigureReport, JudgedFigure, Movement, ScoreReport
 
 _MOST_SHOWN = 3
-F = TypeVar("F", bound=FigureReport)
 
 
 def shifts(report: CheckReport) -> list[str]:
@@ -28,8 +26,8 @@ def shifts(report: CheckReport) -> list[str]:
     shown = "; ".join(told for _, told in sorted(found)[:_MOST_SHOWN])
     rest = f"; and {len(found) - _MOST_SHOWN:,} more" if len(found) > _MOST_SHOWN else ""
     return [
-        f"Other items are scored than in the baseline, and on all of them these figures are past "
-        f"their limits: {shown}{rest}."
+        "The scored items differ from the baseline's. Over all items, these figures are past their "
+        f"limits: {shown}{rest}."
     ]
 
 
@@ -83,7 +81,7 @@ def blocked_by_errors(figures: Sequence[JudgedFigure]) -> list[JudgedFigure]:
     )
 
 
-def _most_telling(figures: Sequence[F]) -> list[F]:
+def _most_telling[F: FigureReport](figures: Sequence[F]) -> list[F]:
     """A cost that is counted as the dearest says little beside a score."""
     counted = list(filter(with_errors, figures))
     return [each for each in counted if each.better == "higher"] or counted

@@ -168,5 +168,7 @@ def _pooled(report: ScoreReport, most: int | None) -> str:
                 worst = (
                     f"{numbers.number(across.worst_value, places)} {_quote(across.worst_domain)}"
                 )
-            rows.append([_quote(row.cell.capability), _quote(figure.metric), value, mean, worst])
+            rows.append(
+                [_quote(row.cell.capability.lstrip()), _quote(figure.metric), value, mean, worst]
+            )
     return table(("Pooled", "Metric", "All items", "Mean of domains", "Worst domain"), rows, most)

@@ -19,6 +19,7 @@ from scorecard.pairing.baseline import FromEntry, FromFile
 from scorecard.pairing.comparing import Unpaired
 from scorecard.scoring.grid import Figure, Scores
 from scorecard.stats.changes import Change
+from scorecard.stats.combining import Span
 from scorecard.stats.estimates import Estimate
 
 
@@ -124,12 +125,6 @@ class JudgedCell(CellReport):
         """Of the figures that block."""
         blocking = (each.judgement for each in self.figures if each.finding.blocks)
         return list(dict.fromkeys(name for each in blocking for name in each.owners))
-
-
-class Span(NamedTuple):
-    centre: float | None = None
-    low: float | None = None
-    high: float | None = None
 
 
 class Index(NamedTuple):

@@ -1,5 +1,6 @@
 """The words that all reports of a grid share. They are not yet escaped."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
@@ -96,7 +97,8 @@ def cause(figure: JudgedFigure) -> str:
 
 
 def has_one_capability(report: ScoreReport) -> bool:
-    return all(row.cell.capability == DEFAULT for row in (*report.pooled, *report.cells))
+    rows = (*report.pooled, *report.cells)
+    return all(row.cell.capability == DEFAULT or row.cell.combined for row in rows)
 
 
 def namer(report: ScoreReport) -> Callable[[Cell], str]:
@@ -125,9 +127,11 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
 
     scope = " (partial: only some cells were checked)" if report.decision.partial else ""
     if blocking := report.decision.blocking:
-        pooled = sum(cell.pooled for cell in blocking)
-        causes = [f"{len(blocking) - pooled:,} of {cells}"] if pooled < len(blocking) else []
-        causes += [count(pooled, "pooled figure")] if pooled else []
+        kinds = Counter(map(_kind, blocking))
+        causes = [f"{kinds.pop('cell'):,} of {cells}"] if "cell" in kinds else []
+        causes += [
+            count(number, kind).replace("indexs", "indices") for kind, number in kinds.items()
+        ]
         return "BLOCKED", f"by {' and '.join(causes)}{scope}"
     if report.decision.compared and not report.passed:
         return (
@@ -140,6 +144,12 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
     passes = report.counts.get(Verdict.PASS, 0)
     rest = "; the others do not block" if passes < len(report.cells) else ""
     return "PASSED", f"{passes:,} of {cells} inside every limit{rest}{scope}"
+
+
+def _kind(cell: Cell) -> str:
+    if cell.combined:
+        return cell.name.partition(":")[0]
+    return "pooled figure" if cell.pooled else "cell"
 
 
 def _held(report: RebaseReport) -> str:

@@ -29,6 +29,7 @@ _FIXED: dict[Plain | Mismatch, str] = {
     Mismatch.LABELS_FILE_ADDED: "data.labels was added",
     Mismatch.LABELS_FILE_REMOVED: "data.labels was removed",
     Mismatch.EARLIER_METHOD: "the baseline was scored by an earlier release, whose method differs here",
+    Mismatch.PART_INCOMPARABLE: "one of its cells cannot be compared",
     Mismatch.OTHER_ITEMS: "unpaired runs whose items or labels differ",
     Mismatch.REPEATS_AND_BUCKETS: "one run has repeats, and the other has this cell as buckets",
 }
@@ -113,6 +114,8 @@ def of_estimate(estimate: Estimate) -> str | None:
             return f"no interval: undefined in {undefined} of {estimate.units} resamples"
         case NoInterval.TOO_FEW_UNITS:
             return f"no interval: it takes {estimate.fewest_units:,} independent units"
+        case NoInterval.OF_A_PART:
+            return "no interval: one of its cells has none"
         case NoInterval.NO_VARIANCE:
             return "no interval: nothing varies"
         case None:

@@ -59,6 +59,8 @@ def remedies(report: CheckReport) -> tuple[list[Remedy], list[Block]]:
         if own := list(filter(fits, left)):
             found.append(remedy(report, own))
             left = [block for block in left if not fits(block)]
+    if found:  # a gap or an index follows its cells
+        left = [block for block in left if block.finding.reason is not Mismatch.PART_INCOMPARABLE]
     return found, left
 
 
@@ -140,7 +142,7 @@ def _rules(
         gated = [
             key
             for key, each in judgements.items()
-            if key[0].pooled and each.verdict != Verdict.UNGATED
+            if key[0].pooled and not key[0].combined and each.verdict != Verdict.UNGATED
         ]
         return [settings, *_in_pooled(gated, settings)]
     cells = list(dict.fromkeys(block.cell for block in blocks if not block.cell.pooled))

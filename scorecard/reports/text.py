@@ -106,7 +106,8 @@ def _findings(page: Page, report: CheckReport) -> None:
 def _movement(page: Page, figure: JudgedFigure) -> None:
     parts = [f"{figure.metric} {numbers.movement(figure.movement)}"]
     if figure.change:
-        parts.append(f"change {numbers.change(figure.movement)}, limit {noise.threshold(figure)}")
+        limit = noise.threshold(figure)
+        parts.append(f"change {numbers.change(figure.movement)}" + f", limit {limit}" * bool(limit))
     page.say("   ".join(filter(None, [*parts, phrases.flips(figure)])), indent=2)
 
 
@@ -160,8 +161,26 @@ def _detectable(page: Page, report: CheckReport) -> None:
         page.table([[(title, "dim") for title in head], *rows], right=(2, 3, 4))
 
 
+def _combined(page: Page, report: ScoreReport) -> None:
+    rows: list[list[str | Styled]] = []
+    for row in report.pooled:
+        for figure in row.figures if row.cell.combined else ():
+            is_judged = isinstance(figure, JudgedFigure)
+            mark = MARKS.get(figure.finding.verdict, "") if isinstance(figure, JudgedFigure) else ""
+            extra = numbers.change(figure.movement) if is_judged else phrases.interval(figure)
+            rows.append(
+                [mark, row.cell.name, figure.metric, numbers.movement(figure.movement), extra]
+            )
+    if rows:
+        page.gap()
+        page.say("Gaps and indices", "bold")
+        page.table(rows)
+
+
 def _pooled(page: Page, report: ScoreReport) -> None:
-    figures = [(row.cell.capability, figure) for row in report.pooled for figure in row.figures]
+    _combined(page, report)
+    pooled = [row for row in report.pooled if not row.cell.combined]
+    figures = [(row.cell.capability, figure) for row in pooled for figure in row.figures]
     if not figures:
         return
     judged, one_capability = isinstance(report, CheckReport), phrases.has_one_capability(report)
@@ -190,7 +209,7 @@ def _pooled(page: Page, report: ScoreReport) -> None:
 def _scores(page: Page, report: ScoreReport) -> None:
     name, items = (
         phrases.namer(report),
-        count(sum(row.scores.items for row in report.pooled), "item"),
+        count(sum(row.scores.items for row in report.pooled if not row.cell.combined), "item"),
     )
     page.say(f"{count(len(report.cells), 'cell')}, {items}, digest {report.digest[:12]}", "bold")
     head = ("cell", "level", "items", "metric", "value", "95% interval")

@@ -10,12 +10,15 @@ import pyarrow.compute as pc
 from scorecard.common import digests
 from scorecard.common.arrays import Digests, Indices, spans, text_array, to_arrow
 from scorecard.common.errors import InputError
-from scorecard.config.schema import as_list
+from scorecard.config import axes
+from scorecard.config.schema import own_roles
 from scorecard.config.settings import Config
-from scorecard.reading import values
+from scorecard.reading import coco, values
 from scorecard.reading.files import open_table
 from scorecard.reading.source import Columns, Source, column_key
 from scorecard.reading.table import Table
+from scorecard.reading.trec import Trec
+from scorecard.runs.file_names import add_name_columns
 
 
 def with_labels(predictions: Table, config: Config) -> Table:
@@ -30,6 +33,13 @@ def with_labels(predictions: Table, config: Config) -> Table:
             f"{config.place('data', 'labels')}: the labels cannot be reached. {error} If they "
             "are held back from forks and laptops, a maintainer must run this check where they are."
         ) from None
+    add_name_columns(labels, config)
+    truths = [each for each in labels.sources if isinstance(each, coco.Truth)]
+    for source in predictions.sources:
+        if isinstance(source, coco.Results):
+            source.categories = {
+                key: name for each in truths for key, name in each.categories.items()
+            }
     name, passed_over = f"{predictions.name} with {labels.name}", predictions.passed_over
     return Table(
         name,
@@ -47,17 +57,31 @@ def own_predictions(table: Table) -> Table:
     return Table(table.name, [source for part in parts for source in part])
 
 
+def refuse_without_labels(table: Table, config: Config) -> None:
+    for source in table.sources:
+        is_a_trec_run = isinstance(source, Trec) and "prediction" in source.header
+        if is_a_trec_run or isinstance(source, coco.Results):
+            what, metrics = (
+                ("a TREC run", "{ndcg: {k: 10}}") if is_a_trec_run else ("COCO's results", "[map]")
+            )
+            raise InputError(
+                f"{source.name} holds {what}, which {config.name} must name the ground truth for, as in:",
+                ["data: {labels: PATH, private: false}", f"metrics: {metrics}"],
+            )
+
+
+def _whole(parts: list[pa.Array]) -> pa.Array:
+    if len(parts) == 1 and pa.types.is_list(parts[0].type):
+        return parts[0]
+    return pa.concat_arrays([text_array([]), *map(values.text, parts)])
+
+
 class _Side:
     """Some columns of a table, whole and as text."""
 
     def __init__(self, table: Table, keys: set[str]) -> None:
         self.batches = list(table.batches(keys))
-        self.columns = {
-            key: pa.concat_arrays(
-                [text_array([]), *(values.text(b.columns[key]) for b in self.batches)]
-            )
-            for key in keys
-        }
+        self.columns = {key: _whole([batch.columns[key] for batch in self.batches]) for key in keys}
 
     def key(self, columns: list[str]) -> Digests:
         key = values.ids(self.columns[columns[0]])
@@ -85,14 +109,16 @@ class _Joined(Source):
             return [
                 column_key(name)
                 for role in roles
-                for name in as_list(config.columns.get(role, role))
+                for name in axes.columns(config.columns.get(role, role))
             ]
 
         self.ids, self.cell = columns("id"), columns("domain", "capability")
         for table, column in product((labels, predictions), self.ids):
             table.require(column, "With data.labels, both files need it: they are joined on it.")
         metrics = [m for c in ["", *config.capabilities] for m in config.metrics(c).values()]
-        truth = {*self.ids, *self.cell, *columns("label", "unit")}
+        truth = {*self.ids, *self.cell, *columns("label", "unit"), coco.TRUE_SEGMENTS}
+        roles = (config.columns, *map(own_roles, metrics))
+        truth |= {column_key(each["weight"]) for each in roles if "weight" in each}
         truth |= {column_key(m["label"]) for m in metrics if "label" in m}
         filters = {column_key(column) for m in metrics for column in m.get("where", ())}
         given, claimed = (set(map(column_key, table.header)) for table in (labels, predictions))

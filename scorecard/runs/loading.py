@@ -20,7 +20,8 @@ from scorecard.reading.files import open_table
 from scorecard.reading.source import HeaderGrewError
 from scorecard.reading.table import Table
 from scorecard.runs import refusals, repeated_ids, reruns, scan
-from scorecard.runs.labels import with_labels
+from scorecard.runs.file_names import add_name_columns
+from scorecard.runs.labels import refuse_without_labels, with_labels
 from scorecard.runs.manifests import read_manifests
 from scorecard.runs.reconciling import reconcile
 from scorecard.runs.run import Run
@@ -62,6 +63,8 @@ def read_run(
         tables = [open_table(run, known, names_runs, encoding) for run in runs]
     else:
         tables = [cluster.table_of(frame)]
+    for table in tables:
+        add_name_columns(table, config)
     files = reruns.joined(tables)
     files.refuse_repeated(keep or () if frame is None else ())
     for log in files.logs:
@@ -90,6 +93,7 @@ def _plan(table: Table, runs: list[Table], config: Config) -> Plan:
     if "labels" in config.data:
         runs = [with_labels(run, config) for run in runs]
         table = reruns.joined(runs)
+    refuse_without_labels(table, config)
     for run in runs:
         if not run.header:
             raise _no_rows(run)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from scorecard.common.errors import InputError
+from scorecard.config.schema import own_roles
 from scorecard.config.writing import directions
 from scorecard.items.plan import Plan, evaluate
 from scorecard.metrics.forms import Terms
-from scorecard.metrics.registry import KINDS, ROLES
+from scorecard.metrics.registry import KINDS
 from scorecard.metrics.rows import Rows
 from scorecard.reading.harnesses.log import CONTENT_ID, Claim, Log, is_close, refuse_other_figure
 from scorecard.reading.source import column_key
@@ -45,7 +46,7 @@ def _refuse_stated_parts(plan: Plan) -> None:
 def _measured(log: Log, claim: Claim) -> Terms:
     """With a number, or NaN, for every row of the log."""
     settings = claim.score.definition
-    roles = {role: settings[role] for role in ROLES if role in settings}
+    roles = own_roles(settings)
     wanted = {*claim.score.columns, *(value for value in settings.values() if value in log.header)}
     parts = [
         evaluate(KINDS[settings["kind"]], settings, Rows(batch, roles, settings))
@@ -56,7 +57,7 @@ def _measured(log: Log, claim: Claim) -> Terms:
 
 
 def _hold(log: Log, claim: Claim, terms: Terms) -> None:
-    counts = np.isfinite(list(terms.numbers.values())).all(axis=0)
+    counts = np.isfinite(np.stack(list(terms.numbers.values()))).all(axis=0)
     counts &= np.array(log.applies.get(column_key(claim.score.columns[0]), True))
     rows = np.flatnonzero(counts)
     if claim.rows is not None:

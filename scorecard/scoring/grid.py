@@ -34,6 +34,7 @@ class Figure(NamedTuple):
     values: Mapping[str, int] = {}  # rows by each value that its metric took on trust
     protocol: Mapping[str, Any] = {}  # beyond that of the whole run
     varies: bool = False  # whether earlier reruns differed, although their noise no longer fits
+    parts: tuple[FigureKey, ...] = ()  # of a gap or an index: the figures that it is made of
     has_evidence: bool = False  # under the rules that it was scored with
     anchors: tuple[int, ...] = ()  # in a ledger: the entries that a rebase also measures against
     curated: int = 0  # the last entry that accepted a change of its items
@@ -42,7 +43,7 @@ class Figure(NamedTuple):
     def error_share(self) -> float:
         return self.failed.rows / self.failed.attempts if self.failed else 0.0
 
-    def with_noise(self, noise: Noise | None) -> "Figure":
+    def with_noise(self, noise: Noise | None) -> Figure:
         return self._replace(estimate=self.estimate._replace(noise=noise))
 
 
@@ -81,13 +82,13 @@ class Grid(NamedTuple):
         """All that the config and its columns say of how the figure was measured."""
         return {**self.setup.protocol, **figure.protocol}
 
-    def with_figures(self, figures: Mapping[FigureKey, Figure]) -> "Grid":
+    def with_figures(self, figures: Mapping[FigureKey, Figure]) -> Grid:
         cells = dict(self.cells)
         for (cell, name), figure in figures.items():
             cells[cell] = cells[cell]._replace(figures={**cells[cell].figures, name: figure})
         return self._replace(cells=cells)
 
-    def with_noises(self, noises: Mapping[FigureKey, Noise | None]) -> "Grid":
+    def with_noises(self, noises: Mapping[FigureKey, Noise | None]) -> Grid:
         return self.with_figures(
             {key: figure.with_noise(noises[key]) for key, figure in self.figures() if key in noises}
         )

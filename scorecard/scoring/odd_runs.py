@@ -17,6 +17,8 @@ def refuse_odd_runs(scored: Scored) -> None:
     """Of runs that are to be a baseline. Raises InputError."""
     names = list(dict.fromkeys(scored.run.plan.table.runs))
     for (cell, metric), figure in scored.grid.figures() if names else ():
+        if cell.combined:
+            continue
         noise, repeats = figure.estimate.noise, figure.estimate.repeats
         if cell.pooled and figure.unscored and repeats and repeats.number < len(names):
             raise InputError(

@@ -15,6 +15,7 @@ from scorecard.items.remarks import Noticed
 from scorecard.items.vocabulary import commonest
 from scorecard.runs.run import Run
 from scorecard.scoring import errors, protocols
+from scorecard.scoring.combined import with_combined
 from scorecard.scoring.grid import Figure, Grid, Scores
 from scorecard.scoring.shortfalls import under_rules
 from scorecard.stats.estimates import Estimate, estimate
@@ -57,7 +58,7 @@ def score_run(run: Run, seed: int) -> Scored:
         seed=seed,
         significance=USUAL_RATE if plan.table.runs else None,
     )
-    return Scored(run, metrics, groupings, samples, grid)
+    return Scored(run, metrics, groupings, samples, with_combined(grid, plan))
 
 
 class _Findings(NamedTuple):

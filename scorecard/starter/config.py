@@ -12,12 +12,13 @@ from scorecard.common import aliases
 from scorecard.common.arrays import text_array
 from scorecard.common.errors import InputError, count, listing
 from scorecard.config.schema import COLUMNS
-from scorecard.config.settings import load_config
+from scorecard.config.settings import Config, load_config
 from scorecard.config.writing import flow
 from scorecard.metrics.rows import Rows
 from scorecard.reading.files import STANDARD_INPUT, open_table
 from scorecard.reading.source import Source, column_key
 from scorecard.reading.table import Batch, Table
+from scorecard.runs.labels import refuse_without_labels
 from scorecard.runs.loading import read_run
 from scorecard.runs.run import Run
 from scorecard.starter import logs
@@ -78,6 +79,7 @@ def _guess(predictions: str) -> tuple[dict[str, Any], dict[str, Pick]]:
     )
     if table.logs:
         return {"data": {}}, {}
+    refuse_without_labels(table, Config({}))
     columns: dict[str, str] = {}
     header = {column_key(name): name for name in table.header if column_key(name)}
     for role, others in aliases.COLUMNS.items():

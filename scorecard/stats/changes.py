@@ -178,7 +178,8 @@ def scale_of(sample: Sample) -> list[Scale]:
 def _scales(before: Sample, after: Sample) -> list[Scale]:
     formula, groups = before.formula, before.grouping.groups
     never_negative = np.full(groups, formula.bounds[0] >= 0)
-    if formula.is_mean and not formula.fit and before.outcome.classes is None:
+    is_mean = formula.is_weighted_mean or (formula.is_mean and not formula.fit)
+    if is_mean and before.outcome.classes is None:
         negative = before.evaluation.tallied.numbers["total"] < 0
         never_negative |= before.grouping.bucketing.per_group(negative) == 0
     # A ledger does not keep the support of a folded rank metric, which follows from the labels.

@@ -23,6 +23,7 @@ class NoInterval(Enum):
     UNDEFINED_RESAMPLES = auto()
     TOO_FEW_UNITS = auto()
     NO_VARIANCE = auto()
+    OF_A_PART = auto()  # of a gap or an index
 
 
 class Estimate(NamedTuple):

@@ -35,7 +35,7 @@ class Noise(NamedTuple):
     def varies(self) -> bool:
         return self.flaky > 0 if self.of_items is not None else len(set(self.values)) > 1
 
-    def outranks(self, other: "Noise | None") -> bool:
+    def outranks(self, other: Noise | None) -> bool:
         """Repeats within one run do not show what differs between runs."""
         return other is None or (self.of_runs and not other.of_runs)
 

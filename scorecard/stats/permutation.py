@@ -88,7 +88,7 @@ def permute(bucketing: Bucketing, effects: Floats, seed: int, salt: int) -> list
     tail = np.where(swapped, [_TAIL_FACTOR * normal_tail(each) for each in score], 1)
     bound = np.where(extreme, chance_of_worst, np.maximum(tail, chance_of_worst))
     p = np.where(extreme, bound, np.minimum((1 + exceeding) / (1 + RESAMPLES), bound))
-    return list(map(Test, p.tolist(), bound.tolist(), score.tolist(), null))
+    return list(map(Test, p.tolist(), bound.tolist(), score.tolist(), null, strict=True))
 
 
 def clearest(tests: Sequence[Test]) -> Test:

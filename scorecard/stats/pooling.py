@@ -25,14 +25,14 @@ _CLEAR_Z = 4
 def views(before: Samples, after: Samples) -> list[tuple[Samples, Samples]]:
     """One or more pairs of samples to test in place of these. A loss in any of them counts."""
     formula = after.by_cell.formula
-    if formula.fit is None or formula.counts_repeats:
+    if formula.fit is None or formula.counts_repeats or not formula.pools_runs:
         return [(before, after)]
     fits = [formula.fit]
     if formula.quantile is not None:
         fits = [partial(_near, formula.quantile), partial(_near, None)]
     found = []
     for fit in fits:
-        old, new = zip(*map(partial(_pooled, fit), before, after), strict=True)
+        old, new = zip(*map(partial(_pooled, fit), before, after, strict=True), strict=True)
         found.append((Samples(*old), Samples(*new)))
     return found
 

@@ -10,7 +10,7 @@ import numpy as np
 from scorecard.common.arrays import Array, Floats, Indices, Mask, split_groups, starts, sum_by
 from scorecard.items import tags
 from scorecard.items.outcome import GRADED, Outcome
-from scorecard.metrics.forms import Fit, Formula, Totals, UndefinedError
+from scorecard.metrics.forms import WEIGHT, Fit, Formula, Totals, UndefinedError
 from scorecard.stats.evaluation import Evaluation, evaluated
 from scorecard.stats.intervals import Spread
 from scorecard.tallies.bucketing import one_each, tally
@@ -107,6 +107,8 @@ def sample_by(
     by_run = tags.are_tagged(raw.repeat) and not formula.counts_repeats
     pass_fail = np.zeros(grouping.groups, np.bool_)
     if formula.fit:
+        if (raw.owner[1:] < raw.owner[:-1]).any():  # a fit's last bits would follow the rows' order
+            raw = raw.in_order()
         outcome, fits = linearised(formula.fit, grouping, raw, by_run)
     else:
         outcome = replace(raw, numbers={k: v for k, v in raw.numbers.items() if k != GRADED})
@@ -198,9 +200,19 @@ def linearised(
 
     def fitted(entries: Indices) -> Fit:
         group = {name: values[entries] for name, values in (outcome.numbers | extras).items()}
+        # An item may have several entries. Its first one counts it, and its influence is their sum.
+        of_repeat, first = group["weight"], group["n"]
+        items, relative = (of_repeat * first).sum(), 1.0
+        if WEIGHT in group:
+            group = _with_weights(group)
+            relative = group[WEIGHT] * items / (group["weight"] * first).sum()
         found = fit(group)
-        centre = (found.influence * group["weight"]).sum() / group["weight"].sum()
-        total[entries] = found.influence + (found.value - centre)
+        influence = found.influence
+        # A fit's influences need not add up to 0, and the weights must not scale that offset.
+        if WEIGHT in group:
+            offset = (influence * group["weight"]).sum() / (group["weight"] * first).sum()
+            influence = (influence - offset * first) * relative
+        total[entries] = influence + (found.value - (influence * of_repeat).sum() / items) * first
         return found
 
     for entries in entries_by_group(grouping, outcome):
@@ -221,6 +233,15 @@ def linearised(
         fits.append(replace(found[0], value=value, influence=total[:0]))
     numbers = {"total": total, "n": outcome.numbers["n"]}
     return Outcome(outcome.owner, numbers, repeat=outcome.repeat), fits
+
+
+def _with_weights(group: Totals) -> Totals:
+    """Scaled to add up to the items' effective number, so that a fit can take them for counts."""
+    weight = group["weight"] * group[WEIGHT]
+    total, squares = ((each * group["n"]).sum() for each in (weight, weight * group[WEIGHT]))
+    if not total:
+        raise UndefinedError("every weight is 0")
+    return group | {"weight": weight * total / squares, WEIGHT: group[WEIGHT] * total / squares}
 
 
 def by_group(*columns: Floats) -> list[list[Any]]:

@@ -12,15 +12,13 @@ few runs say little of one cell, so a metric's cells are fitted together:
 import math
 from collections.abc import Mapping
 from enum import Enum, auto
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from scorecard.common.arrays import Floats
 from scorecard.stats.distributions import normal_tails
 from scorecard.stats.noise import Noise
-
-K = TypeVar("K")
 
 _ALIKENESS = (1, 2, 4)  # the prior's degrees of freedom
 _STEP, _MOST_SIZES = 0.5, 120  # of the grid of variances, on the log scale
@@ -90,7 +88,7 @@ class Spread(NamedTuple):
         return abs(min(max(share, 0), 1) - value)
 
 
-def spreads(noises: Mapping[K, Noise], is_cost: bool, paired: bool) -> dict[K, Spread]:
+def spreads[K](noises: Mapping[K, Noise], is_cost: bool, paired: bool) -> dict[K, Spread]:
     """For the cells of one metric. Runs that are not `paired` have no test of items to fall back on."""
     cells = list(noises.values())
     axis = _axis(cells, is_cost)
@@ -105,7 +103,7 @@ def spreads(noises: Mapping[K, Noise], is_cost: bool, paired: bool) -> dict[K, S
     unseen = np.array([_least(*each, axis) for each in zip(cells, padding, strict=True)])
     unseen = np.maximum(unseen, 1e-8 * max(between.max(), of_items.max(), 1e-200))
     between, of_items = between + unseen, of_items + unseen
-    degrees = np.array([len(each.values) - 1 for each in cells])
+    degrees = np.array([len(each.values) - 1 for each in cells], np.float64)
     variances, chances, log_odds = _posterior(between, of_items, degrees, axis)
 
     moves = bool(varies.any()) and (

@@ -24,7 +24,7 @@ class Grouping:
     group: Indices  # per member
     bucketing: Bucketing
     # With this, the bucketing's members are that grouping's buckets.
-    finer: "Grouping | None"
+    finer: Grouping | None
     # Per group:
     sizes: Indices
     has_buckets: Mask

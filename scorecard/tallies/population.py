@@ -24,7 +24,7 @@ class Influence(NamedTuple):
     pooled: Outcome
     cells: frozenset[Cell]  # those of which nothing else is kept
 
-    def moved(self, new_index: Indices) -> "Influence":
+    def moved(self, new_index: Indices) -> Influence:
         return Influence(self.by_cell.moved(new_index), self.pooled.moved(new_index), self.cells)
 
 
@@ -70,7 +70,7 @@ class Population:
             size=np.concatenate([np.ones(len(items), np.int64), buckets.size]),
         )
 
-    def folded(self, cells: Collection[Cell], whole: Collection[str]) -> "Population":
+    def folded(self, cells: Collection[Cell], whole: Collection[str]) -> Population:
         """With these cells as buckets too. Their items must have no repeats."""
         if not any(cell in cells for cell in self.items.cells):
             return self

@@ -17,6 +17,7 @@ from scorecard.api.results import CheckResult
 from scorecard.ci import comments, step
 from scorecard.ci.github import event
 from scorecard.common.errors import InputError
+from scorecard.common.extras import MissingExtraError
 from scorecard.gate.verdicts import Source
 from scorecard.reports import escaping, numbers, phrases, streams
 from scorecard.reports.model import CheckReport
@@ -74,16 +75,23 @@ def _check(advisory: bool) -> CheckResult:
         raise InputError("The input only skips cells, so it needs advisory: true.")
     options = {name: _input(name) for name in ("config", "ledger", "base")}
     check = partial(scorecard.check, _runs() or None, only=only, **options)
-    try:
-        return check()
-    except ModuleNotFoundError as error:
-        if error.name != "scipy":
-            raise
-    # The Action installs without it.
-    install = ["uv", "pip", "install", "--quiet", "--no-config", "--python", sys.executable]
-    subprocess.run([*install, "scipy"], check=True)
-    importlib.invalidate_caches()
-    return check()
+    for file in (line.strip() for line in (_input("plugins") or "").splitlines()):
+        if file.endswith(".py"):
+            scorecard.load_plugin(file)
+    installed = set()
+    while True:  # The Action installs without the libraries that few checks need.
+        try:
+            return check()
+        except (MissingExtraError, ModuleNotFoundError) as error:
+            package = error.package if isinstance(error, MissingExtraError) else error.name
+            if package in installed or not (
+                isinstance(error, MissingExtraError) or package == "scipy"
+            ):
+                raise
+        install = ["uv", "pip", "install", "--quiet", "--no-config", "--python", sys.executable]
+        subprocess.run([*install, str(package)], check=True)
+        importlib.invalidate_caches()
+        installed.add(package)
 
 
 def _comment(number: int, gate: step.Gate, body: str) -> None:

@@ -13,7 +13,7 @@ WORKSPACE = "GITHUB_WORKSPACE"
 def payload() -> dict[str, Any]:
     try:
         return json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
-    except (KeyError, OSError, ValueError):
+    except KeyError, OSError, ValueError:
         return {}
 
 

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from pathlib import PurePath
-from typing import TypeVar
 
 from scorecard.common.cells import DEFAULT
 from scorecard.common.errors import InputError, listing
 from scorecard.reading.harnesses.log import CONTENT_ID, Log
 from scorecard.reading.source import column_key
-
-K = TypeVar("K", bound=Hashable)
 
 
 def one_run(logs: list[Log], where: str, known: set[str], names_runs: bool) -> list[Log]:
@@ -34,7 +31,7 @@ def one_run(logs: list[Log], where: str, known: set[str], names_runs: bool) -> l
     return logs
 
 
-def _grouped(logs: Iterable[Log], key: Callable[[Log], K]) -> dict[K, list[Log]]:
+def _grouped[K: Hashable](logs: Iterable[Log], key: Callable[[Log], K]) -> dict[K, list[Log]]:
     groups: dict[K, list[Log]] = {}
     for log in logs:
         groups.setdefault(key(log), []).append(log)

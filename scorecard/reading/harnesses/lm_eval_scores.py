@@ -83,7 +83,7 @@ def _numbers(log: Log, name: str, figure: Any) -> Iterator[tuple[str, float]]:
         return
     try:
         yield name, float(figure)  # old versions write some as text
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"{log.name}: the results file has no number for {name}. Have the task's aggregation "
             "return one."

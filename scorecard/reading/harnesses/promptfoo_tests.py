@@ -28,7 +28,7 @@ def identify(rows: list[Record], document: Record) -> list[Test]:
     cases = [row.get("testCase") or {} for row in rows]
     declared = _declared(document.get("config") or {})
     variables = [_variables(row, case, declared) for row, case in zip(rows, cases, strict=True)]
-    contents = list(map(_content, rows, cases, variables))
+    contents = list(map(_content, rows, cases, variables, strict=True))
     keys = list(map(digests.of_json, contents))
     if len(set(keys)) < len(keys):
         whole = [
@@ -38,7 +38,7 @@ def identify(rows: list[Record], document: Record) -> list[Test]:
         sharing = Counter(key for key, _ in set(zip(keys, whole, strict=True)))
         keys = [key if sharing[key] == 1 else other for key, other in zip(keys, whole, strict=True)]
     ids = _by_turn([key[:12] for key in keys], rows, document, all_visible=contents == variables)
-    return list(map(Test, ids, map(_question, rows, cases, variables)))
+    return list(map(Test, ids, map(_question, rows, cases, variables, strict=True), strict=True))
 
 
 def _content(row: Record, case: Record, variables: Record | None) -> Any:

@@ -25,7 +25,7 @@ class LogFile(NamedTuple):
     form: Literal["json", "xml", "zip"]
     document: Mapping[str, Any] = {}  # of JSON: the whole object, or the first line's
     has_lines: bool = False
-    archive: "Archive | None" = None
+    archive: Archive | None = None
 
     def lines(self) -> Iterator[Record]:
         """Of JSON Lines."""

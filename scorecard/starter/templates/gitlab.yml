@@ -1,5 +1,5 @@
 __NAME__:
-  image: python:3.12
+  image: python:3.14
   # No `changes` rule: a merge request that skips this job can still be merged.
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
