@@ -88,6 +88,7 @@ def test_a_detector_is_gated_against_a_ledger_and_explained(project):
     ("fault", "words"),
     [
         ({"score": None}, 'record 3: "score"'),
+        ({"score": float("nan")}, 'record 3: "score"'),
         ({"bbox": [1, 2, 3]}, 'record 3: "bbox"'),
         ({"image_id": "x"}, 'record 3: "image_id"'),
         ({"bbox": [9, 9, -1, 4]}, "is not past its x1"),
@@ -111,6 +112,14 @@ def test_large_results_and_other_layouts_give_the_same_figure(project):
     plain, *others = (figures(project.score(each).json["pooled"][0]) for each in layouts)
     assert others == [plain] * 3
     assert project.score(layouts[0][:-1]).refused("not valid JSON")
+
+
+def test_a_crowd_flag_may_be_text(project):
+    rng, truth = start(project)
+    results = json.dumps(coco.results(rng, truth))
+    expected = figures(project.score(results).json["pooled"][0])
+    project.write("truth.json", json.dumps(truth).replace('"iscrowd": 0', '"iscrowd": "0"'))
+    assert figures(project.score(results).json["pooled"][0]) == expected
 
 
 def test_results_alone_say_what_they_need(project):

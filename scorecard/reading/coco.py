@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import math
 import re
 from collections.abc import Iterator
 from itertools import product
@@ -93,7 +94,7 @@ class Truth(Records):
 
     def _boxes(self, image: Record) -> list[Record]:
         return [
-            {"xywh": each["bbox"], "class": name} | ({"iscrowd": 1} if each.get("iscrowd") else {})
+            {"xywh": each["bbox"], "class": name} | ({"iscrowd": 1} if _is_crowd(each) else {})
             for name, each in self._of(image)
             if "bbox" in each or "segmentation" not in each
         ]
@@ -164,7 +165,7 @@ class Results(Source):
 
     def _refuse_faults(self, records: list[Record], keys: list[str]) -> None:
         def is_number(value: Any) -> bool:
-            return isinstance(value, int | float) and not isinstance(value, bool)
+            return type(value) in (int, float) and math.isfinite(value)
 
         def fits(key: str, value: Any) -> bool:
             if key == "bbox":
@@ -178,8 +179,12 @@ class Results(Source):
         for (number, record), key in product(enumerate(records, 1), keys):
             if not (isinstance(record, dict) and fits(key, record.get(key))):
                 raise InputError(
-                    f'{self.name}, record {number}: "{key}" is absent or of another form. {_ADVICE}'
+                    f'{self.name}, record {number}: "{key}" is absent, not finite or of another form. {_ADVICE}'
                 )
+
+
+def _is_crowd(annotation: Record) -> bool:
+    return as_text(annotation.get("iscrowd") or 0).lower() not in ("0", "false")
 
 
 def _as_lines(content: bytes) -> bytes:
