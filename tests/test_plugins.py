@@ -70,3 +70,9 @@ def test_a_faulty_plugin_is_refused(project, source, words):
 def test_a_config_cannot_name_a_plugin(project):
     project.config("plugin: mine.py")
     assert project.score(answers(TRUE, HEARD)).refused('"plugin"')
+
+
+def test_a_fault_in_a_formula_names_the_metric(project):
+    project.write("mine.py", WORD_ERRORS.replace('totals["words"]', 'totals["wrds"]'))
+    project.config("metrics: [word_errors]")
+    assert project.score(answers(TRUE, HEARD), *PLUGIN).refused('"word_errors" failed', "wrds")

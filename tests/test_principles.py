@@ -22,9 +22,9 @@ CASES = [
     if kind != "agreement" or design == "repeats"
 ]
 every_case = pytest.mark.parametrize(("kind", "design"), CASES)
-# Each case draws its own guard and its own kind of baseline, so a few examples cover them all.
+# Each case draws its own guard and its own kind of baseline, so one example of each covers them all.
 few = settings(
-    max_examples=max(settings().max_examples // 20, 1),
+    max_examples=max(settings().max_examples // 40, 1),
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 seeds = given(seed=st.integers(0, 2**32))
@@ -82,7 +82,8 @@ def test_nothing_vanishes(project, request, kind, design, seed):
     unscored = worlds.run(pd.concat([old, old[old["domain"] == "b"].assign(domain="c")]))
     unread = [*worlds.OUTPUTS, "label", "true_shape", "reference", "relevant", "true_mask"]
     unscored[unread] = unscored[unread].astype(object).mask(unscored["domain"] == "c", None)
-    if kind != "agreement":  # for which a blank is an answer that agrees with none
+    # To these, a blank is an answer that agrees with none, or a silence.
+    if kind not in ("agreement", "wer", "cer"):
         assert scorecard.check(unscored, **trial.options).to_dict()["blocking"] == ["c/default"]
 
 

@@ -188,7 +188,8 @@ class Reader:
         if kind not in KINDS:
             load_plugins()
         if kind not in KINDS:
-            raise self._error(node, f'unknown metric "{shorten(kind)}". {suggest(kind, KINDS)}')
+            advice = f"{suggest(kind, KINDS)} For one of your own, pass --plugin FILE."
+            raise self._error(node, f'unknown metric "{shorten(kind)}". {advice}')
         return {"kind": kind} | self._read(settings, metric_schema(KINDS[kind]), path)
 
 

@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from scorecard.config.limits import Limits, is_past
 from scorecard.gate import errors
 from scorecard.gate.cases import Case
-from scorecard.gate.verdicts import Finding, ItemsMissing, Shifted, Shrank, TooManyErrors, Verdict
+from scorecard.gate.verdicts import (
+    Finding,
+    HeavyItems,
+    ItemsMissing,
+    Shifted,
+    Shrank,
+    TooManyErrors,
+    Verdict,
+)
 from scorecard.pairing.comparing import Comparison
 from scorecard.pairing.partners import CURATED, Cause
 from scorecard.pairing.shared import Missing
@@ -31,6 +39,10 @@ def gaps(
         )
         reason = ItemsMissing(missing, total, is_curation and some_remain)
         yield Finding(Verdict.INCOMPARABLE, True, reason, sum(missing.values()) / total)
+    elif not excess and is_past(comparison.lost_weight, _allowed_weight(total, limits)):
+        yield Finding(
+            Verdict.INCOMPARABLE, True, HeavyItems(comparison.lost_weight), comparison.lost_weight
+        )
     if case.is_sampled:
         excess = own_errors(case, limits, excess)
         now = case.figure.estimate.scored
@@ -40,6 +52,12 @@ def gaps(
             yield Finding(Verdict.INCOMPARABLE, True, Shrank(total, now), lost / total)
     if excess:
         yield Finding(Verdict.INCOMPARABLE, True, excess, excess.errors / max(excess.of, 1))
+
+
+def _allowed_weight(items: int, limits: Limits) -> float:
+    """As a share. Errors that fall at random may well strike items of twice the mean weight."""
+    failed = errors.allowed(items, limits.max_error_rate, 0.001) if limits.max_error_rate else 0
+    return limits.max_missing + 2 * failed / max(items, 1)
 
 
 def own_errors(case: Case, limits: Limits, excess: TooManyErrors | None) -> TooManyErrors | None:

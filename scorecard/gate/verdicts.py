@@ -60,6 +60,12 @@ class TooManyErrors(NamedTuple):
     in_all_cells: bool = False
 
 
+class HeavyItems(NamedTuple):
+    """The items that are missing or failed are few enough, but hold too much of the weight."""
+
+    share: float
+
+
 class Shrank(NamedTuple):
     """A sample, in scored items."""
 
@@ -155,6 +161,7 @@ Reason = (
     | Unread
     | ItemsMissing
     | TooManyErrors
+    | HeavyItems
     | Shrank
     | Shifted
     | StrangeValues
@@ -221,7 +228,7 @@ class Finding(NamedTuple):
         if self.verdict == other.verdict == Verdict.INCOMPARABLE:
             if self.is_curation != other.is_curation:
                 return False
-            is_counted = isinstance(self.reason, ItemsMissing | TooManyErrors | Shrank)
+            is_counted = isinstance(self.reason, ItemsMissing | TooManyErrors | HeavyItems | Shrank)
             is_alike = type(self.reason) is type(other.reason)
             return is_alike and (is_counted or self.reason == other.reason)
         return self.verdict == other.verdict and type(self.reason) is type(other.reason)

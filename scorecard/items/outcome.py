@@ -16,6 +16,7 @@ from scorecard.common.arrays import (
     sum_by,
     taken,
 )
+from scorecard.metrics.forms import WEIGHT
 
 # In sums of a plain mean: how many of the values added up were neither 0 nor 1.
 GRADED = "graded"
@@ -87,6 +88,11 @@ class Outcome:
     def scored(self, owners: int | None = None) -> Floats:
         """Per row or item: how many of its repeats were scored. Per bucket: its scored items."""
         return sum_by(self.owner, self.numbers["n"], owners)
+
+    def weights(self, owners: int) -> Floats:
+        """Per item of a weighted metric: its weight, or 0 if it is unscored."""
+        in_all_repeats = sum_by(self.owner, self.numbers[WEIGHT] * self.numbers["n"], owners)
+        return in_all_repeats / self.scored(owners).clip(1)
 
     def labels(self, owners: int) -> Digests:
         """Per owner: the metric's own label, or 0."""

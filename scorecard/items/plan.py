@@ -1,7 +1,7 @@
 """Which column of a table plays which role, for which metric."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,14 +11,14 @@ from scorecard.common import digests
 from scorecard.common.arrays import Digests, Indices, Mask
 from scorecard.common.cells import Cell
 from scorecard.common.directions import Better
-from scorecard.common.errors import InputError, ScorecardError
+from scorecard.common.errors import InputError, ScorecardError, listing
 from scorecard.config import protocols
 from scorecard.config.axes import Axis
 from scorecard.config.schema import as_list, parameters
 from scorecard.config.settings import Config, Definition
 from scorecard.items.ids import with_joined_id
 from scorecard.metrics import forms
-from scorecard.metrics.forms import Formula, Terms
+from scorecard.metrics.forms import Formula, Terms, Totals, UndefinedError
 from scorecard.metrics.kinds import CLASSES, Value, meanings
 from scorecard.metrics.registry import ROLES, Kind
 from scorecard.metrics.rows import MissingColumnError, Rows, classes_of
@@ -101,11 +101,36 @@ class Setup(NamedTuple):
     labels: bool  # whether data.labels is used
 
 
+def _blamed(formula: Formula, kind: str) -> Formula:
+    """A fault in a user's own formula is bad input, and not a crash."""
+
+    def guarded[T](function: Callable[[Totals], T]) -> Callable[[Totals], T]:
+        def call(totals: Totals) -> T:
+            try:
+                return function(totals)
+            except UndefinedError:
+                raise
+            except Exception as error:
+                raise InputError(
+                    f'The formula of the metric "{kind}" failed with {error!r}. It is given arrays '
+                    f"named {listing(totals)}, so use NumPy's functions on them."
+                ) from error
+
+        return call
+
+    value = formula.value if formula.is_mean else guarded(formula.value)
+    return replace(formula, value=value, fit=formula.fit and guarded(formula.fit))
+
+
 def evaluate(kind: Kind, settings: Definition, rows: Rows) -> Terms:
     try:
         found = kind.function(rows, **{k: v for k, v in settings.items() if k in parameters(kind)})
         if isinstance(found, Terms):
-            return found
+            return (
+                found
+                if kind.code is None
+                else replace(found, formula=_blamed(found.formula, settings["kind"]))
+            )
         return forms.mean(np.asarray(found, np.float64).reshape(len(rows)))
     except ScorecardError, MissingColumnError:
         raise

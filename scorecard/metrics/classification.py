@@ -73,9 +73,8 @@ def fbeta(
         )
     else:
         found = confusion.matched(rows, equivalent)
-    if threshold is not None or (
-        average == "micro" and not named
-    ):  # every false alarm counts, whatever its class
+    # Every false alarm counts here, whatever its class.
+    if threshold is not None or (average == "micro" and not named):
         rows.notice_rescored(found.extra_row[found.extra == BLANK])
     else:
         also_known = [
@@ -94,16 +93,14 @@ def fbeta(
                 of, len(counted), is_precision=beta == 0 and threshold is None, strict=strict
             )
         if average == "weighted":
-            return _by_support(of)
+            return _by_support(of, is_precision=beta == 0 and threshold is None)
         return _micro(of, undefined, one_to_a_row=rows.meaning != Value.SEQUENCE)
 
     def with_strays(t: Totals) -> tuple[Floats, Floats]:
         return fraction(t | {"fp": t["fp"] + t[STRAY]})
 
     chosen = formula(fraction)
-    if (
-        found.is_stray is not None and beta == 0 and average != "weighted"
-    ):  # or else two answers in a thousand could score 1
+    if found.is_stray is not None and beta == 0:  # or else two answers in a thousand could score 1
         chosen = formula(with_strays)
         rows.notice_rescored(found.extra_row[found.is_stray])
     elif found.is_stray is not None and beta != math.inf:
@@ -182,16 +179,19 @@ def _micro(fraction: Fraction, undefined: str, one_to_a_row: bool = True) -> For
     )
 
 
-def _by_support(fraction: Fraction) -> Formula:
+def _by_support(fraction: Fraction, is_precision: bool) -> Formula:
     """The mean over the classes, each weighted by its number of labels."""
 
     def per_class(t: Totals) -> Totals:
         above, below = fraction(t)
         labels = t["tp"] + t["fn"]
-        return {"score": labels * above / np.where(below > 0, below, 1), "labels": labels}
+        scores = {"score": labels * above / np.where(below > 0, below, 1), "labels": labels}
+        if is_precision:
+            scores |= {"predicted": below, "counted": below * np.sign(labels)}
+        return scores
 
     return Formula(
-        lambda t: t["score"] / t["labels"],
+        lambda t: t["score"] / t["labels"] * _share_counted(t),
         per_class=per_class,
         support=lambda t: t["n"],
         bounds=(0, 1),
@@ -223,16 +223,9 @@ def macro(
     def classes(t: Totals) -> Floats:
         return np.maximum(t["classes"], declared)
 
-    def value(t: Totals) -> Floats:
-        mean = t["score"] / classes(t)
-        if "counted" not in t:
-            return mean
-        # Otherwise it would cost nothing to answer with a class that only other cells have.
-        return mean * t["counted"] / np.where(t["predicted"] > 0, t["predicted"], 1)
-
     which = "declared classes" if declared else "classes of the labels"
     return Formula(
-        value,
+        lambda t: t["score"] / classes(t) * _share_counted(t),
         per_class=per_class,
         support=lambda t: t["n"],
         bounds=(0, 1),
@@ -240,3 +233,10 @@ def macro(
         details=lambda t: {"classes": classes(t)},
         caption=lambda figure: f"the mean over {figure['classes']:,} {which}",
     )
+
+
+def _share_counted(t: Totals) -> Floats | float:
+    """Of the predictions. Without it, a class that only other cells have would be a free answer."""
+    if "counted" not in t:
+        return 1.0
+    return np.where(t["predicted"] > 0, t["counted"] / t["predicted"].clip(1e-300), 1)

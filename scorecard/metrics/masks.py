@@ -1,6 +1,7 @@
 """The mean intersection over union of classes, from masks."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from scorecard.common.arrays import (
     text_array,
 )
 from scorecard.metrics.classification import macro
-from scorecard.metrics.forms import Terms
+from scorecard.metrics.forms import STRAY, Terms, Totals
 from scorecard.metrics.kinds import Value
 from scorecard.metrics.registry import metric
 from scorecard.metrics.rows import Rows, classes_of
@@ -27,6 +28,8 @@ Counted = tuple[
     Indices, Digests, dict[str, Floats]
 ]  # per class of each row: the row, the class, its pixels
 
+_NO_CLASS = 0.5  # for a blank: no mask has a fraction
+
 
 @metric("higher", takes=(Value.MASKS,))
 def miou(rows: Rows, *, classes: list[str] | None = None, ignore: float | None = None) -> Terms:
@@ -35,10 +38,25 @@ def miou(rows: Rows, *, classes: list[str] | None = None, ignore: float | None =
         _of_segments(rows) if rows.has(TRUE_SEGMENTS) else _of_arrays(rows, ignore)
     )
     counted = np.unique(classes_of(classes or ()))
+    there, said = pixels["tp"] + pixels["fn"], pixels["tp"] + pixels["fp"]
     if classes:
         pixels = {name: each * np.isin(of_class, counted) for name, each in pixels.items()}
     formula = macro(lambda t: (t["tp"], t["tp"] + t["fp"] + t["fn"]), len(counted))
-    return Terms(formula, dict[str, Array](pixels), row, of_class)
+    if len(counted) == 1:
+        return Terms(formula, dict[str, Array](pixels), row, of_class)
+
+    def strictly(t: Totals) -> Totals:
+        """A pixel given a class that no label has is no class's false alarm, and must not be free."""
+        assert formula.per_class
+        return formula.per_class(t) | {
+            "predicted": t["said"],
+            "counted": t["said"] * np.sign(t["there"]),
+        }
+
+    numbers: dict[str, Array] = {**pixels, "there": there, "said": said, STRAY: said * (there == 0)}
+    return Terms(
+        replace(formula, strict=replace(formula, per_class=strictly)), numbers, row, of_class
+    )
 
 
 def _of_arrays(rows: Rows, ignore: float | None) -> Counted:
@@ -61,8 +79,8 @@ def _of_arrays(rows: Rows, ignore: float | None) -> Counted:
     answer[(said_sizes > 0)[row]] = said[np.repeat(sizes > 0, said_sizes)]
     is_counted = ~np.isnan(true) & (true != ignore)
     is_right = is_counted & (true == answer)
-    is_extra = is_counted & ~is_right & ~np.isnan(answer)
-    of_class = digests.of_numbers(np.append(true, answer[is_extra]))
+    is_extra = is_counted & ~is_right
+    of_class = digests.of_numbers(np.append(true, np.nan_to_num(answer[is_extra], nan=_NO_CLASS)))
     owner, part = split_groups(np.append(row, row[is_extra]), of_class, len(rows))
     classes = np.zeros(len(owner), np.uint64)
     classes[part] = of_class

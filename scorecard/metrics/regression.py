@@ -3,7 +3,7 @@
 import numpy as np
 
 from scorecard.metrics import forms
-from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError
+from scorecard.metrics.forms import WEIGHT, Fit, Terms, Totals, UndefinedError
 from scorecard.metrics.kinds import NUMBERS
 from scorecard.metrics.registry import metric
 from scorecard.metrics.rows import Rows
@@ -49,7 +49,7 @@ def r2(rows: Rows) -> Terms:
         # What is unexplained is a ratio of variances, and so is more often far above than far below.
         error = np.sqrt(np.average(influence**2, weights=weight) / weight.sum())
         lean = -np.tanh(error / unexplained) if unexplained else 0.0
-        leverage = (1 + spread / variance) / weight.sum()
+        leverage = (1 + spread / variance) * group.get(WEIGHT, 1) / weight.sum()
         return Fit(1 - unexplained, influence / (1 - leverage).clip(0.1), lean=lean)
 
     label = rows.numbers("label")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from scorecard.common import extras
 from scorecard.common.arrays import Floats, text_buffers, to_arrow, to_numpy
-from scorecard.metrics.forms import Terms, sums
+from scorecard.metrics.forms import Terms, Totals, sums
 from scorecard.metrics.kinds import Value
 from scorecard.metrics.registry import metric
 from scorecard.metrics.rows import Rows
@@ -49,8 +49,13 @@ def _error_rate(references: list[str], outputs: list[str]) -> Terms:
             references, outputs, scorer=distance.Levenshtein.distance, dtype=np.float64
         )
     length = np.array(list(map(len, references)), np.float64)
-    numbers = {"edits": edits, "length": np.where(length > 0, length, np.nan)}
-    return sums(lambda t: t["edits"] / t["length"], numbers, bounds=(0, np.inf))
+    numbers = {"edits": edits, "length": length}
+    return sums(_rate, numbers, bounds=(0, np.inf))
+
+
+def _rate(t: Totals) -> Floats:
+    """Where all is silence, jiwer gives the number of edits."""
+    return np.where(t["n"] > 0, t["edits"] / np.where(t["length"] > 1e-9, t["length"], 1), np.nan)
 
 
 def _as_words(label: pa.Array, prediction: pa.Array) -> tuple[list[str], list[str]]:

@@ -14,7 +14,7 @@ from scorecard.pairing.errors import Errors
 from scorecard.pairing.obstacles import LevelFell, Mismatch, Obstacle, OtherSize, Subject
 from scorecard.pairing.partners import Cause
 from scorecard.pairing.protocols import Protocols
-from scorecard.pairing.shared import Pairing, pair
+from scorecard.pairing.shared import Missing, Pairing, pair
 from scorecard.pairing.totals import Totals
 from scorecard.scoring.grid import Figure, FigureKey, Grid
 from scorecard.scoring.scored import Scored
@@ -31,6 +31,7 @@ class Comparison(NamedTuple):
     vanished: bool = False  # whether its cell had rows, and now has none
     strange: float = 0.0  # the share of rows that help it with a value that is in doubt
     errors: Errors | None = None  # among the baseline's items, where those can be found
+    lost_weight: float = 0.0  # the share of the baseline's weight that the missing items held
     added: int = 0  # items of its cell that the baseline lacks
     of_samples: bool = False
     parts: tuple[Comparison, ...] = ()  # of a gap or an index
@@ -117,19 +118,29 @@ def compare_runs(scored: Scored, baseline: Baseline, as_samples: bool = False) -
             return Comparison(before, obstacles=(Mismatch.REPEATS_AND_BUCKETS,))
         if cell in pairing.repeats and scored.metrics[key].formula.needs_equal_repeats:
             return Comparison(before, obstacles=(obstacles.OtherRepeats(*pairing.repeats[cell]),))
-        changes, missing, failed, _ = pairing.metrics[key]
+        changes, missing, failed, lost_weight, _ = pairing.metrics[key]
         if key not in paired:  # a figure that was computed elsewhere
             found = of_totals(cell, before, after)
             return found._replace(missing=found.missing or missing.get(cell, {}))
         errors = failed.get(cell, Errors(0, before.estimate.scored))
-        return Comparison(before, changes.get(cell), missing.get(cell, {}), errors=errors)
+        return Comparison(
+            before,
+            changes.get(cell),
+            missing.get(cell, {}),
+            errors=errors,
+            lost_weight=lost_weight.get(cell, 0),
+        )
 
     def of_samples(cell: Cell, by_items: Comparison, after: Figure) -> Comparison:
         if any(isinstance(each, obstacles.OtherRepeats) for each in by_items.obstacles):
             return by_items
         change = totals.change(cell, by_items.before, after)
         change = change and change._replace(of_samples=True)
-        return Comparison(by_items.before, change, errors=by_items.errors, of_samples=True)
+        # An item that is in both samples must not be made lighter.
+        missing: Missing = {
+            cause: n for cause, n in by_items.missing.items() if cause == Cause.REWEIGHTED
+        }
+        return Comparison(by_items.before, change, missing, errors=by_items.errors, of_samples=True)
 
     def completed(cell: Cell, name: str, found: Comparison, after: Figure) -> Comparison:
         before, change = found.before, found.change

@@ -9,6 +9,7 @@ from scorecard.common import digests
 from scorecard.common.arrays import Array, Digests, Indices, Mask
 from scorecard.common.cells import Cell
 from scorecard.items.model import NO_ITEMS, Items
+from scorecard.metrics.forms import WEIGHT
 from scorecard.tallies.folding import Buckets
 from scorecard.tallies.population import Population
 
@@ -18,6 +19,7 @@ class Cause(Enum):
 
     ABSENT = auto()
     RELABELLED = auto()
+    REWEIGHTED = auto()
     # These two are still in the run, with their labels, so a loss on them is no change of the test set.
     IN_OTHER_UNIT = auto()
     IN_OTHER_CELL = auto()
@@ -28,7 +30,7 @@ class Cause(Enum):
 
 
 # The causes that are a change of the test set, and no fault of the run.
-CURATED = (Cause.ABSENT, Cause.RELABELLED)
+CURATED = (Cause.ABSENT, Cause.RELABELLED, Cause.REWEIGHTED)
 
 
 class Partners(NamedTuple):
@@ -131,9 +133,14 @@ def _match_items(old: Items, new: Items, partners: Partners, key: str) -> Match:
     of_rows = scored / new.rows_each()[partner]
     of_expected = scored / _expected_repeats(old, new, partner)
     unscored = (was - of_rows).clip(0)
+    reweighted = np.zeros(len(old), np.bool_)
+    if WEIGHT in before.numbers:
+        weights = before.weights(len(old)), after.weights(len(new))[partner]
+        reweighted = ~np.isclose(*weights, rtol=1e-9, atol=0) & (scored > 0)
     missing = {
         Cause.ABSENT: was * (~found & ~partners.moved),
-        Cause.RELABELLED: was * (found & ~labelled_alike),
+        Cause.RELABELLED: was * (found & ~labelled_alike & ~reweighted),
+        Cause.REWEIGHTED: was * (found & ~labelled_alike & reweighted),
         Cause.IN_OTHER_UNIT: was * (labelled_alike & ~kept),
         Cause.IN_OTHER_CELL: was * partners.moved,
         Cause.UNSCORED: unscored * kept,

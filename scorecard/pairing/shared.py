@@ -32,6 +32,7 @@ class Paired(NamedTuple):
     changes: dict[Cell, Change | None]  # by cell and pooled figure, if it shares any
     missing: dict[Cell, Missing]
     failed: dict[Cell, errors.Errors]  # empty if the run scored all that it has
+    lost_weight: dict[Cell, float]  # for a weighted metric: the share that the missing items held
     by_cell: tuple[Sample, Sample] | None = None  # before and after, if anything is shared
 
 
@@ -74,8 +75,9 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
         failed, unscored = {}, match.missing.get(Cause.UNSCORED, np.zeros(0))
         if unscored.any():
             failed = errors.by_cell(old.items, metric, unscored[: len(old.items)])
+        lost_weight = _lost_weight(old.items, metric, match) if metric.is_weighted else {}
         if metric.formula.stated or not (match.partner >= 0).any():
-            return Paired({}, missing, failed)
+            return Paired({}, missing, failed, lost_weight)
         was = _baseline_outcome(metric.key, old, new, match.partner)
         stored = (
             old.influence[metric.key].moved(match.partner) if metric.key in old.influence else None
@@ -89,7 +91,7 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
                 usual = changes[cell]
                 if change and usual and metric.worse * (change.delta - usual.delta) > 1e-12:
                     changes[cell] = change._replace(strict=True)
-        return Paired(changes, missing, failed, (before.by_cell, after.by_cell))
+        return Paired(changes, missing, failed, lost_weight, (before.by_cell, after.by_cell))
 
     keys = [metric.key for metric in metrics]
     return Pairing(
@@ -100,6 +102,14 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
         _other_repeats(old.items, new.items),
         dropped,
     )
+
+
+def _lost_weight(old: Items, metric: Metric, match: partners.Match) -> dict[Cell, float]:
+    if not match.missing or metric.key not in old.outcomes:
+        return {}
+    weight = old.outcomes[metric.key].weights(len(old))
+    lost = totals(old, weight * np.sum(list(match.missing.values()), axis=0)[: len(old)])
+    return {cell: lost[cell] / whole for cell, whole in totals(old, weight).items() if whole}
 
 
 def _changes(

@@ -89,7 +89,11 @@ class Truth(Records):
         return f"{self.name}, image {row + 1}"
 
     def _of(self, image: Record) -> Iterator[tuple[str, Record]]:
-        for each in self.annotations.get(as_text(image["id"]), ()):
+        own = self.annotations.get(as_text(image["id"]), [])
+        # Sorted, so that a file saved in another order has the same labels.
+        for each in sorted(
+            own, key=lambda a: repr([a.get("bbox") or a.get("segmentation"), a["category_id"]])
+        ):
             yield self.categories[as_text(each["category_id"])], each
 
     def _boxes(self, image: Record) -> list[Record]:

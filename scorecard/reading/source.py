@@ -13,7 +13,9 @@ Columns = dict[str, pa.Array]
 
 def column_key(name: str) -> str:
     """Headers match whatever their case and spacing: `Sample ID` is `sample_id`."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+    folded = unicodedata.normalize("NFC", name).strip().casefold()
+    # The minus in p_-1 is a sign, which tells it from p_1.
+    return "_-".join(re.sub(r"[\s_-]+", "_", part) for part in re.split(r"_-(?=\d)", folded))
 
 
 class HeaderGrewError(Exception):

@@ -15,6 +15,7 @@ from scorecard.reading.source import Columns, Source
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _RUN = re.compile(rf"[^\s,]+\s+(?i:q?0)\s+\S+\s+\d+\s+{_NUMBER}\s+\S+")
+_FAULTY_RUN = re.compile(r"[^\s,]+\s+Q0\s+\S+\s+\d+\s+\S")  # taken on, so that its fault is named
 _QRELS = re.compile(rf"[^\s,]+\s+(?i:q0|{_NUMBER})\s+\S+\s+[+-]?\d+")
 _BEIR = re.compile(r"query-id\s+corpus-id\s+score")
 _BLOCK = 16 << 20
@@ -27,7 +28,7 @@ def recognise(path: Path, name: str, head: bytes) -> Source | None:
     lines = [line.strip() for line in whole if line.strip()][:3]
     if lines and _BEIR.fullmatch(lines[0]):
         return Trec(path, name, "label", "QUERY DOCUMENT GRADE", has_header=True)
-    if lines and all(map(_RUN.fullmatch, lines)):
+    if lines and all(_RUN.fullmatch(line) or _FAULTY_RUN.match(line) for line in lines):
         return Trec(path, name, "prediction", "QUERY Q0 DOCUMENT RANK SCORE NAME")
     if lines and all(map(_QRELS.fullmatch, lines)):
         return Trec(path, name, "label", "QUERY 0 DOCUMENT GRADE")

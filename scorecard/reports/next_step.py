@@ -10,7 +10,7 @@ from scorecard.common.errors import count
 from scorecard.common.placeholders import Placeholder
 from scorecard.config.writing import directions, flow, selector
 from scorecard.gate.acceptance import Loss
-from scorecard.gate.verdicts import Source, Verdict
+from scorecard.gate.verdicts import PastBound, Source, Verdict
 from scorecard.items.evidence import Lowered
 from scorecard.pairing.baseline import FromEntry, FromFile
 from scorecard.pairing.obstacles import Mismatch
@@ -103,6 +103,12 @@ def _for_a_block(report: CheckReport, view: View) -> Step:
         f.metric in undirected and f.finding.verdict == Verdict.REGRESSED for f in at_fault
     ):
         return _for_directions(report, [each.metric for each in at_fault], every_loss, view)
+    if _only_bounds(at_fault) and isinstance(report.baseline, FromEntry):
+        advice = (
+            "A min_value or max_value holds whatever a rebase accepts. Mend the model. Or change that "
+            "limit in the config, and sign the change:"
+        )
+        return Step(advice, commands.sign_rules(view, [], Placeholder.INTENDED))
     if _only_doubts(at_fault):
         return _sign_reruns(report, view)
     if isinstance(report.baseline, FromFile):
@@ -131,6 +137,11 @@ def _for_a_block(report: CheckReport, view: View) -> Step:
         advice = "Give these cells what they lack. Or, if the config's change is intended, sign it:"
         return Step(advice, rebase(every_loss, Placeholder.INTENDED))
     return Step("Give these cells what they lack, or change their rules and rebase.")
+
+
+def _only_bounds(at_fault: list[JudgedFigure]) -> bool:
+    findings = [f for each in at_fault for f in (each.finding, *each.judgement.others) if f.blocks]
+    return bool(findings) and all(isinstance(each.reason, PastBound) for each in findings)
 
 
 def _only_doubts(at_fault: list[JudgedFigure]) -> bool:

@@ -43,6 +43,7 @@ _SOURCES = {Source.FILE: "", Source.SIGNED: " (signed rule)", Source.BASE: " (th
 _CAUSES = {
     Cause.ABSENT: "absent",
     Cause.RELABELLED: "relabelled",
+    Cause.REWEIGHTED: "with another weight",
     Cause.IN_OTHER_UNIT: "in another unit",
     Cause.IN_OTHER_CELL: "in another cell",
     Cause.UNSCORED: "unscored",
@@ -169,6 +170,8 @@ def _of_reason(reason: Reason) -> str:
             return f"of the baseline's {total:,} scored items: {causes}"
         case verdicts.TooManyErrors():
             return _of_errors(reason)
+        case verdicts.HeavyItems(share):
+            return f"the items that are missing or failed hold {share:.1%} of the baseline's weight"
         case verdicts.Shrank(old_size, new_size):
             return f"the sample shrank from {old_size:,} scored items to {new_size:,}"
         case verdicts.Shifted(old, new, limit):

@@ -96,6 +96,8 @@ def _reason_for(rule: Rule) -> str:
 
 def _is_of_a_sample(block: Block) -> bool:
     reason, case = block.finding.reason, block.judgement.case
+    if isinstance(reason, ItemsMissing) and Cause.REWEIGHTED in reason.missing:
+        return False
     if isinstance(reason, ItemsMissing) and case.comparison and not case.comparison.vanished:
         if not case.comparison.is_paired:
             return True

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from scorecard.common import digests
 from scorecard.common.arrays import Digests, Indices, spans, text_array, to_arrow
-from scorecard.common.errors import InputError
+from scorecard.common.errors import InputError, suggest
 from scorecard.config import axes
 from scorecard.config.schema import own_roles
-from scorecard.config.settings import Config
+from scorecard.config.settings import Config, Definition
 from scorecard.reading import coco, values
 from scorecard.reading.files import open_table
 from scorecard.reading.source import Columns, Source, column_key
@@ -35,11 +35,16 @@ def with_labels(predictions: Table, config: Config) -> Table:
         ) from None
     add_name_columns(labels, config)
     truths = [each for each in labels.sources if isinstance(each, coco.Truth)]
+    categories = {key: name for each in truths for key, name in each.categories.items()}
     for source in predictions.sources:
         if isinstance(source, coco.Results):
-            source.categories = {
-                key: name for each in truths for key, name in each.categories.items()
-            }
+            source.categories = categories
+    if truths:
+        _refuse_unknown_classes(list(categories.values()), labels.name, config)
+    if not predictions.header:
+        raise InputError(
+            f"{predictions.name} has no rows. Check that the evaluation wrote its results."
+        )
     name, passed_over = f"{predictions.name} with {labels.name}", predictions.passed_over
     return Table(
         name,
@@ -47,6 +52,21 @@ def with_labels(predictions: Table, config: Config) -> Table:
         [*passed_over, *labels.passed_over],
         {**predictions.recoded, **labels.recoded},
     )
+
+
+def _metrics(config: Config) -> list[Definition]:
+    return [each for name in ["", *config.capabilities] for each in config.metrics(name).values()]
+
+
+def _refuse_unknown_classes(categories: list[str], truth: str, config: Config) -> None:
+    """A misspelt class would have no evidence in either run, and so would never be gated."""
+    known = {name.strip().casefold() for name in categories}
+    for name in (each for metric in _metrics(config) for each in metric.get("classes", ())):
+        if name.strip().casefold() not in known:
+            raise InputError(
+                f'{config.name} names the class "{name}", which is not among the categories of {truth}. '
+                + suggest(name, categories)
+            )
 
 
 def own_predictions(table: Table) -> Table:
@@ -115,7 +135,7 @@ class _Joined(Source):
         self.ids, self.cell = columns("id"), columns("domain", "capability")
         for table, column in product((labels, predictions), self.ids):
             table.require(column, "With data.labels, both files need it: they are joined on it.")
-        metrics = [m for c in ["", *config.capabilities] for m in config.metrics(c).values()]
+        metrics = _metrics(config)
         truth = {*self.ids, *self.cell, *columns("label", "unit"), coco.TRUE_SEGMENTS}
         roles = (config.columns, *map(own_roles, metrics))
         truth |= {column_key(each["weight"]) for each in roles if "weight" in each}

@@ -42,6 +42,8 @@ def failed(sample: Sample, metric: Metric, remarks: Remarks) -> dict[Cell, Faile
         if sums is not None and worst_score is not None:
             value = float(sums[at] + worst_score * rows) / figure.attempts
             figure = figure._replace(worst=worst_score, value=value)
+        elif metric.is_weighted:  # a row that failed leaves no weight to count it by
+            pass
         elif support[at] > 0 and metric.better != "neither" and not np.isnan(sample.value[at]):
             # At worst, each error is among the items that the figure is a share of.
             items, worst = rows * sample.totals["n"][at] / scored[at], float(metric.worse > 0)

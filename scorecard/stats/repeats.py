@@ -27,6 +27,8 @@ def describe(sample: Sample) -> list[Repeats | None]:
     number = sum_by(group, None, grouping.groups)
     deviation = values - (sum_by(group, values, grouping.groups) / number)[group]
     spread = np.sqrt(sum_by(group, deviation**2, grouping.groups) / (number - 1))
+    if sample.formula.counts_repeats:  # one repeat alone has no such figure
+        spread[:] = np.nan
     flaky = np.full(grouping.groups, np.nan)
     if sample.pass_fail.any():
         hits = sum_by(outcome.owner, outcome.numbers["total"], len(grouping.group))

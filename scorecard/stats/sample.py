@@ -192,6 +192,8 @@ def linearised(
 ) -> tuple[Outcome, list[Fit | str]]:
     """Numbers whose mean is each group's value, and varies from sample to sample as it does."""
     extras: dict[str, Array] = {"item": outcome.owner, "weight": 1 / outcome.repeats()}
+    if tags.are_tagged(outcome.repeat) and not by_run:
+        extras["run"] = tags.runs_of(outcome)
     run = tags.runs_of(outcome) if by_run else None
     if run is not None:
         block = split_groups(outcome.owner, run, len(grouping.group))[1]
