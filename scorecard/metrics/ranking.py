@@ -138,10 +138,7 @@ def _against_the_rest(
         "score": found.scores.ravel(),
         "place": np.tile(np.arange(width), rows),
     }
-    # A model that is only less sure ranks its items as before, but not among the other run's.
-    return fitted(
-        of_all, numbers, np.repeat(np.arange(rows), width), bounds=(0, 1), pools_runs=False
-    )
+    return fitted(of_all, numbers, np.repeat(np.arange(rows), width), bounds=(0, 1), ranks="score")
 
 
 @metric("higher", takes=(*ONE_CLASS, Value.NUMBER))

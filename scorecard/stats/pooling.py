@@ -95,6 +95,11 @@ def _on_one_scale(old: Outcome, new: Outcome, name: str, after: Sample) -> tuple
     """
     group, groups = after.grouping.group, after.grouping.groups
     owner, scores = np.append(old.owner, new.owner), np.append(old.numbers[name], new.numbers[name])
+    if "place" in old.numbers:  # each class has scores of its own, on a scale of its own
+        place = np.append(old.numbers["place"], new.numbers["place"]).astype(np.intp)
+        width = int(place.max(initial=0)) + 1
+        owner, groups = owner * width + place, groups * width
+        group = (group[:, None] * width + np.arange(width)).ravel()
     runs = np.append(tags.runs_of(old), tags.runs_of(new) + np.uint64(1))
     of_part, part = split_groups(group[owner], runs, groups)
 
