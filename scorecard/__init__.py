@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from scorecard.common.errors import InputError, LedgerError, ScorecardError
 
 if TYPE_CHECKING:
-    from scorecard.api.commands import calibrate, check, explain, rebase, score
-    from scorecard.api.results import CheckResult, Result
+    from scorecard.api.commands import calibrate, check, compare, explain, rebase, score
+    from scorecard.api.results import CheckResult, Comparison, Result
     from scorecard.metrics import forms
     from scorecard.metrics.registry import load_plugin, metric
     from scorecard.metrics.rows import Rows
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CheckResult",
+    "Comparison",
     "InputError",
     "LedgerError",
     "Result",
@@ -22,6 +23,7 @@ __all__ = [
     "ScorecardError",
     "calibrate",
     "check",
+    "compare",
     "explain",
     "forms",
     "load_plugin",
@@ -31,11 +33,11 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api.commands": ("calibrate", "check", "explain", "rebase", "score"),
+    "api.commands": ("calibrate", "check", "compare", "explain", "rebase", "score"),
     "metrics": ("forms",),
     "metrics.registry": ("metric", "load_plugin"),
     "metrics.rows": ("Rows",),
-    "api.results": ("CheckResult", "Result"),
+    "api.results": ("CheckResult", "Comparison", "Result"),
 }
 
 

@@ -135,7 +135,7 @@ def test_the_merge_result_meets_the_entry_that_main_gained(branch, pull_request)
     branch.commit()
     branch.git("switch", "feature")
     job = pull_request(BASELINE)
-    assert job.code == 1 and "entry 2, under a day old" in job.summary
+    assert job.code == 1 and "entry 2, signed 20" in job.summary
     assert "moves the baseline" not in job.summary
 
 

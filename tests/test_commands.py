@@ -48,7 +48,9 @@ def test_the_python_api(project):
     old, new = pd.DataFrame(BASELINE), pd.DataFrame(CANDIDATE)
     result = scorecard.check(new, against=old, config={"thresholds": [{"max_drop": 0.05}]})
     assert not result.passed and not result
-    verdicts = result.to_frame().set_index("domain")["verdict"].to_dict()
+    frame = result.to_frame()
+    assert frame[frame["pooled"]]["value"].tolist() == [0.78]
+    verdicts = frame[~frame["pooled"]].set_index("domain")["verdict"].to_dict()
     assert verdicts == {"legal": "regressed", "retail": "pass"}
     assert "verdict" not in scorecard.score(new).to_frame()
     assert scorecard.rebase(old, reason="x", key=project.key).passed
@@ -83,9 +85,9 @@ def test_a_check_imports_only_what_it_needs(project):
 
 def test_shell_completion(project, monkeypatch):
     for name, value in {
-        "_SCORECARD_COMPLETE": "bash_complete",
+        "_SCORECARD_COMPLETE": "complete_bash",
         "COMP_WORDS": "scorecard reb",
         "COMP_CWORD": "1",
     }.items():
         monkeypatch.setenv(name, value)
-    assert project.run().out.split() == ["plain,rebase"]
+    assert project.run().out.split() == ["rebase"]

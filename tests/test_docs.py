@@ -34,9 +34,8 @@ def two_files(project, monkeypatch):
 
 
 @needs_posix
-@pytest.mark.parametrize(("page", "skipped"), [("docs/tutorial.md", 0), ("README.md", 1)])
-def test_the_commands_run_as_written(two_files, page, skipped):
-    for line in "".join(blocks(page, "sh")[skipped:]).splitlines():
+def test_the_readmes_commands_run_as_written(two_files):
+    for line in blocks("README.md", "sh")[1].splitlines():
         done = subprocess.run(line, shell=True, capture_output=True, text=True)
         assert done.returncode == ("exits 1" in line), line + done.stdout + done.stderr
 
@@ -128,6 +127,7 @@ def test_the_schema_agrees_with_the_reader(project):
         *blocks("docs/config.md", "yaml"),
         *blocks("docs/upkeep.md", "yaml"),
         *blocks("docs/slicing.md", "yaml"),
+        *blocks("docs/reports.md", "yaml"),
         *blocks("docs/recipes.md", "yaml"),
         "capabilities: {a: {domains: [NO, 010]}}",
     ]:

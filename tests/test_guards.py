@@ -150,11 +150,11 @@ def test_the_detectable_drop_is_caught_about_four_times_in_five():
 
 def test_a_blocked_report_says_whether_noise_could_explain_it():
     for format in ("text", "markdown"):
-        assert "are an unlikely cause. No reruns" in check(CANDIDATE, BASELINE).render(format)
+        assert "Chance is an unlikely cause" in check(CANDIDATE, BASELINE).render(format)
         unsure = " ".join(
             check(cell("d", 47, 50), cell("d", 49, 50), {"max_drop": 0.02}).render(format).split()
         )
-        assert "flip by chance could explain it" in unsure
+        assert "This could be chance" in unsure
 
 
 def test_a_clear_gain_suggests_a_rebase_and_moves_nothing(project):

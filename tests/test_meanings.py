@@ -88,7 +88,7 @@ def test_an_errors_text_is_no_agreement_and_no_good_value():
     report = scorecard.score(
         pd.DataFrame(rows), config={"data": {"columns": {"run": "run"}}, "metrics": ["agreement"]}
     )
-    assert report.to_frame()["value"].tolist() == [0.5]
+    assert report.to_frame()["value"].tolist() == [0.5, 0.5]
     states = answers("aaaa", ["toxic", "fine", "Error code: 500", "fine"])
     rates = [
         value(states, kind="rate", column="prediction", equals="toxic", better=way)
@@ -279,7 +279,9 @@ def test_an_id_of_several_columns(project):
     explained = project.run(
         "explain", project.write("a.csv", run(2)), "--against", "old.csv", "--format", "json"
     )
-    assert explained.json["cells"][0]["items"] == [{"doc": "a", "turn": "1"}]
+    assert [(each["doc"], each["turn"]) for each in explained.json["cells"][0]["items"]] == [
+        ("a", "1")
+    ]
 
     project.config("data: {labels: labels.csv, columns: {id: [doc, turn]}}")
     project.write("labels.csv", "doc,turn,label\n1,1,x\n1,2,y\n")

@@ -18,19 +18,21 @@ Baseline: entry 1, under a day old, by tester@example.com: for a test
 ✗ legal: regressed
   accuracy 0.900 → 0.600   change -0.300, limit 0.05   30 lost, 0 gained
     95% interval -0.399 to -0.201, p 9.3e-10; limit from thresholds.yaml:2
-    Items flipping by chance are an unlikely cause. No reruns show how far a
-    whole cell moves.
+    Chance is an unlikely cause, but only reruns can show how much runs of one
+    model differ.
 
 Grid: accuracy and change; evidence L0
   legal   ✗ 0.600 -0.300
   retail  ✓ 0.800 +0.100
 
-Pooled (never rescues a cell)
+Pooled over all domains (a gain here excuses no cell)
                                    domain mean  worst
   accuracy  0.720 → 0.780  +0.060  0.700        0.600 legal
 
 ✗ 1 regressed   ✓ 1 pass
-Next: `scorecard explain` shows what broke. If it is intended, say why:
+To list the items:
+  scorecard explain new.csv
+Next: Mend the model. Or, if the loss is intended, sign it with your reason:
   scorecard rebase new.csv --accept legal/default --reason 'why it is intended'
 """
 
@@ -67,7 +69,7 @@ def test_500_cells_stay_readable_at_80_columns(project, domains, capabilities):
 
     new, old = run(lambda n: 1 if n == 7 else 2 + n % 3), run(lambda n: 3)
     lines = project.check(new, against=old, format="text").out.splitlines()
-    assert len(lines) < 90 and max(map(width_of, lines)) <= 80
+    assert len(lines) < 95 and max(map(width_of, lines)) <= 80
     assert "\x1b" not in "".join(lines)
     assert "0.750 → 0.250" in next(line for line in lines if "→" in line)
     everything = project.check(new, "--all", against=old, format="text").out

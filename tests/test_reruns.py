@@ -262,7 +262,7 @@ def test_a_doubtful_block_is_mended_by_signing_reruns(project):
     sign(project, *saved(project, [lucky], "lucky"))
     (new,) = saved(project, [flaky(1)], "new")
     done = project.run("check", new)
-    assert done.code == 1 and "No reruns show" in done.text
+    assert done.code == 1 and "Reruns would show" in done.text
     command = done.out[done.out.index("scorecard rebase") :]
     for number, file in enumerate(saved(project, several(flaky)), 1):
         command = command.replace(f"RUN{number}", file)

@@ -1,82 +1,52 @@
-"""By how much each item got worse, in the metric that matters most in its cell."""
+"""Each item's own score, and its part in a change."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
-from scorecard.common.arrays import Floats, Indices, to_arrow
-from scorecard.common.cells import Cell
-from scorecard.gate.decision import Decision
-from scorecard.items.model import Items
+from scorecard.common.arrays import Floats, Indices, sum_by
+from scorecard.items.outcome import Outcome
 from scorecard.items.plan import Metric
+from scorecard.metrics.forms import WEIGHT
 from scorecard.pairing.shared import Pairing
-from scorecard.reading import values
-from scorecard.runs.run import Run
 from scorecard.stats import effects
-from scorecard.stats.changes import Change
+from scorecard.stats.evaluation import evaluated
+from scorecard.tallies.bucketing import one_each, tally
 
 
-class Subject(NamedTuple):
-    """The metric that is explained in a cell."""
+class Losses:
+    """For the items that both runs have, in the cells that are not folded."""
 
-    name: str
-    metric: Metric
-    change: Change
-    limit: float | None
-    worse: int  # the sign of a change for the worse
+    def __init__(self, pairing: Pairing) -> None:
+        self.pairing, self._changes = pairing, dict[str, Floats]()
 
-
-class Losses(NamedTuple):
-    run: Run
-    items: Items  # that the baseline has too, in the cells that are not folded
-    origin: Indices  # per item: its row among those that the run kept
-    subjects: dict[Cell, Subject]
-    loss: Floats  # per item; NaN if it was not compared
-
-    def worsened_in(self, cell: Cell) -> Indices:
-        """The worst first, and then in the order of the input."""
-        number = self.items.cells.index(cell)
-        own = np.arange(*self.items.cell.searchsorted([number, number + 1]))
-        lost = own[self.loss[own] > 0]
-        return lost[np.lexsort((self.origin[lost], -self.loss[lost].round(9)))]
-
-    def column(self, key: str, items: Indices) -> pa.Array:
-        """As it was read."""
-        parts = [batch[key] for batch in self.run.kept]
-        if len({part.type for part in parts}) > 1:
-            parts = list(map(values.text, parts))
-        return pa.concat_arrays(parts).take(to_arrow(self.origin[items]))
+    def change(self, metric: Metric) -> Floats:
+        """Per item: its part in its cell's change, scaled so that their mean is that. NaN if it has none."""
+        if metric.key not in self._changes:
+            samples = self.pairing.metrics[metric.key].by_cell
+            assert samples is not None
+            self._changes[metric.key] = effects.by_item(*samples)[
+                : len(self.pairing.population.items)
+            ]
+        return self._changes[metric.key]
 
 
-def item_losses(run: Run, pairing: Pairing, decision: Decision) -> Losses:
-    items = pairing.population.items
-    subjects = {cell: found for cell in items.cells if (found := _subject(run, decision, cell))}
-    loss = np.full(len(items), np.nan)
-    for metric in {each.metric.key: each.metric for each in subjects.values()}.values():
-        samples = pairing.metrics[metric.key].by_cell
-        assert samples is not None
-        signs = [
-            subjects[cell].worse
-            if cell in subjects and subjects[cell].metric.key == metric.key
-            else 0
-            for cell in items.cells
-        ]
-        sign = np.array(signs)[items.cell]
-        np.copyto(loss, sign * effects.by_item(*samples)[: len(items)], where=sign != 0)
-    assert items.origin is not None
-    return Losses(run, items, items.origin, subjects, loss)
+@np.errstate(all="ignore")
+def item_scores(metric: Metric, outcome: Outcome | None, chosen: Indices) -> Floats:
+    """The metric on each of the chosen items alone, over its repeats. NaN where that has no meaning.
 
-
-def _subject(run: Run, decision: Decision, cell: Cell) -> Subject | None:
-    """Of the metrics with a change, the one with the worst verdict."""
-    ranked = []
-    for name, metric in run.plan.metrics_in(cell).items():
-        judgement = decision.judgements.get((cell, name))
-        if judgement and (change := judgement.case.by_items) and not metric.formula.stated:
-            # Lost items are clearest where each is simply right or wrong.
-            rank = judgement.finding.rank[:2], change.lost is None
-            ranked.append(
-                (rank, Subject(name, metric, change, judgement.limit, judgement.case.worse))
-            )
-    return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+    A figure such as a quantile or AUROC has none for one item, so it gives the number that it ranks.
+    """
+    formula, size = metric.formula, len(chosen)
+    if outcome is None or not size:
+        return np.full(size, np.nan)
+    place = np.full(max(outcome.owner.max(initial=0), chosen.max()) + 1, -1)
+    place[chosen] = np.arange(size)
+    own = replace(outcome.moved(place), repeat=None)
+    if formula.fit is None:
+        singly = one_each(np.arange(size), size)
+        return evaluated(formula, singly, tally(own, singly.of_member, size)).value
+    names = [formula.ranks] if formula.ranks else list(own.numbers.keys() - {"n", WEIGHT})
+    if len(names) > 1 or not own.numbers["n"].all():
+        return np.full(size, np.nan)
+    return sum_by(own.owner, own.numbers[names[0]], size) / own.scored(size)

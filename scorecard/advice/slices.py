@@ -1,194 +1,146 @@
-"""Searches other columns for slices of a cell in which its loss concentrates.
+"""Where in a cell its loss concentrates, and the config that would gate that slice."""
 
-A slice is one condition or two: a value, or a range of numbers. Its excess loss over the cell's is
-held to Bennett's bound, which stays valid for small slices and rare losses, and is then corrected
-for every slice and cell that was tried.
-"""
-
-import math
-from collections.abc import Iterator
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from scorecard.common.arrays import Array, Floats, Indices, Mask, sum_by
+from scorecard.advice import search
+from scorecard.advice.losses import Losses
+from scorecard.common.arrays import Floats, Indices, sum_by
+from scorecard.common.cells import Cell
 from scorecard.common.threads import in_threads
-from scorecard.reading import values
+from scorecard.config.writing import selector
+from scorecard.gate.decision import Decision
+from scorecard.items.plan import Metric, Plan
+from scorecard.reading.source import column_key
+from scorecard.scoring.scored import Scored
+from scorecard.stats.changes import Change
+from scorecard.stats.sample import sample_by
 
-RATE = 0.05
-MAX_PAIRED_COLUMNS = 20
-_VALUES, _BINS = 30, 10
-_FEWEST_ITEMS = 5
-_PER_CELL = 3
-
-
-class Feature(NamedTuple):
-    """A column in bins, with the conditions on it. The last bin holds what no condition takes."""
-
-    name: str
-    bin: Array  # per item
-    conditions: list[Any]  # as `where` takes them
-    members: Floats  # conditions × bins
+MAX_SEARCHED_CELLS = 200
+_OUTPUTS = ("prediction", "correct", "score", "answer")
 
 
-class Standout(NamedTuple):
-    cell: int
+class Slice(NamedTuple):
+    cell: str
+    metric: str
     where: dict[str, Any]
-    inside: Indices
-    p: float
+    items: int
+    share: float
+    delta: float
+    delta_elsewhere: float
+    p_adjusted: float
+    config: dict[str, Any] | None  # the settings that would gate it, if any could
 
 
-def feature(name: str, column: pa.Array) -> Feature | None:
-    """None for a column that groups nothing, such as ids or free text."""
-    try:
-        values.numbers(column[:100])
-        numbers = values.numbers(column)
-    except values.BadValueError:
-        return _by_value(name, column)
-    known = numbers[:: len(numbers) // 100_000 + 1]
-    known = known[~np.isnan(known)]
-    if len(np.unique(known)) <= 2:
-        return _by_value(name, column)
-    edges = np.unique(known)[1:]
-    if len(edges) >= _BINS:
-        edges = np.unique(np.quantile(known, np.arange(1, _BINS) / _BINS, method="higher"))
-    bins = len(edges) + 1
-    spans = [span for span in combinations(range(bins + 1), 2) if span != (0, bins)]
-    ends = [None, *edges.tolist(), None]
-    conditions = [
-        {key: end for key, end in (("min", ends[start]), ("below", ends[stop])) if end is not None}
-        for start, stop in spans
-    ]
-    members = np.array(
-        [[start <= each < stop for each in range(bins + 1)] for start, stop in spans], float
-    )
-    found = sum((numbers >= edge).view(np.uint8) for edge in edges)
-    return (
-        Feature(name, np.where(np.isnan(numbers), np.uint8(bins), found), conditions, members)
-        if spans
-        else None
-    )
+class _Subject(NamedTuple):
+    """The metric that is searched in a cell."""
+
+    cell: Cell
+    name: str
+    metric: Metric
+    change: Change
+    limit: float | None
+    worse: int  # the sign of a change for the worse
 
 
-def _by_value(name: str, column: pa.Array) -> Feature | None:
-    spellings, code = values.distinct(column)
-    if len(spellings) > max(len(code) / _FEWEST_ITEMS, 2) or values.cut_lists(spellings).any():
-        return None
-    # `where` compares values as classes, so the search does too.
-    classes, first, number = np.unique(
-        values.classes(spellings), return_index=True, return_inverse=True
-    )
-    sizes = np.bincount(number[code], minlength=len(classes)) * (classes != 0)
-    common = [index for index in np.argsort(-sizes, kind="stable")[:_VALUES] if sizes[index]]
-    bins = np.full(len(classes), len(common), np.uint8)
-    bins[common] = range(len(common))
-    names = [spellings[first[index]].as_py().strip() for index in common]
-    return (
-        Feature(name, bins[number][code], names, np.eye(len(common), len(common) + 1))
-        if names
-        else None
-    )
+def find_slices(scored: Scored, losses: Losses, decision: Decision) -> list[Slice]:
+    items, kept, plan = losses.pairing.population.items, scored.run.kept, scored.run.plan
+    subjects, bounds = [_subject(plan, decision, cell) for cell in items.cells], items.bounds()
+    loss = np.full(len(items), np.nan)
+    for subject, start, end in zip(subjects, bounds, bounds[1:], strict=False):
+        if subject:
+            loss[start:end] = subject.worse * losses.change(subject.metric)[start:end]
+    worsened = sum_by(items.cell, loss > 0, len(items.cells))
+    searched = min(MAX_SEARCHED_CELLS, np.count_nonzero(worsened))
+    chosen = np.sort(np.argsort(-worsened, kind="stable")[:searched])
+    at = np.flatnonzero(np.isin(items.cell, chosen) & ~np.isnan(loss))
+    if not len(at):
+        return []
+
+    rows, keys = kept.first_rows(items, at), sorted(kept.keys - _unwanted(plan))
+    features = in_threads(lambda key: search.feature(key, kept.column(key, rows)), keys)
+    own = [each for number in chosen.tolist() if (each := subjects[number])]
+    cell, loss = chosen.searchsorted(items.cell[at]), loss[at]
+    inflation = np.ones(len(own)) if items.unit is None else _inflation(own, cell, loss)
+    searched_in = search.search(cell, loss, [each for each in features if each], inflation)
+
+    def described(found: search.Standout) -> Slice:
+        subject, inside, whole = (
+            own[found.cell],
+            loss[found.inside],
+            loss[searched_in.rows(found.cell)],
+        )
+        elsewhere = float(whole.sum() - inside.sum()) / (len(whole) - len(inside))
+        can_fire = _falls_alone(subject, losses, at[found.inside])
+        return Slice(
+            cell=subject.cell.name,
+            metric=subject.name,
+            where=found.where,
+            items=len(inside),
+            share=len(inside) / len(whole),
+            delta=subject.worse * float(inside.mean()),
+            delta_elsewhere=subject.worse * elsewhere,
+            p_adjusted=found.p,
+            config=_gating(subject, found.where, plan) if can_fire else None,
+        )
+
+    return list(map(described, searched_in.findings()))
 
 
-def search(cell: Indices, loss: Floats, features: list[Feature], inflation: Floats) -> Search:
-    """Per item: its cell and its loss. Per cell: how much its units inflate a variance."""
-    sets: list[tuple[Feature, ...]] = [(one,) for one in features]
-    sets += combinations(features[:MAX_PAIRED_COLUMNS], 2)
-    by_cell = np.split(loss, cell.searchsorted(np.arange(1, len(inflation))))
-    whole = np.array(list(map(_summary, by_cell))).T
-    return Search(cell, loss, inflation, sets, np.flatnonzero(loss), whole)
-
-
-class Search(NamedTuple):
-    cell: Indices
-    loss: Floats
-    inflation: Floats
-    sets: list[tuple[Feature, ...]]  # the columns to try together
-    changed: Indices  # the items with a loss or a gain
-    whole: Floats  # each cell's `_summary`
-
-    @property
-    def cells(self) -> int:
-        return len(self.inflation)
-
-    def rows(self, cell: int) -> Indices:
-        return np.arange(*self.cell.searchsorted([cell, cell + 1]))
-
-    def findings(self) -> list[Standout]:
-        """The clearest first."""
-        leads: dict[int, list[tuple[float, float, tuple[Feature, ...], tuple[int, ...]]]] = {}
-        for features, (surprise, best, tried) in zip(
-            self.sets, in_threads(self._scan, self.sets), strict=True
-        ):
-            penalty = np.log(tried.clip(1) * len(self.sets) * self.cells)
-            for cell in np.flatnonzero(surprise - penalty > -math.log(RATE)).tolist():
-                chosen = np.unravel_index(best[cell], [len(one.conditions) for one in features])
-                lead = (
-                    surprise[cell] - penalty[cell],
-                    penalty[cell],
-                    features,
-                    tuple(map(int, chosen)),
-                )
-                leads.setdefault(cell, []).append(lead)
-        found = [each for cell, own in leads.items() for each in self._distinct(cell, own)]
-        return [finding for _, finding in sorted(found, key=lambda pair: -pair[0])]
-
-    def _scan(self, features: tuple[Feature, ...]) -> tuple[Floats, Indices, Indices]:
-        """Per cell: its most surprising slice over these columns, and how many it has."""
-        address, shape = self.cell, [self.cells]
-        for one in features:
-            shape.append(one.members.shape[1])
-            address = address * shape[-1] + one.bin
-        size, changed, loss = math.prod(shape), address[self.changed], self.loss[self.changed]
-        tables = [
-            np.bincount(address, minlength=size),
-            *(sum_by(changed, v, size) for v in (loss, loss.clip(max=0) ** 2)),
-        ]
-        sums = np.reshape(tables, (3, *shape)) @ features[-1].members.T
-        if len(features) == 2:
-            sums = features[0].members @ sums
-        items, total, gains = sums.reshape(3, self.cells, -1)
-        surprise = _surprise(items, total, gains, self.whole[:, :, None]) / self.inflation[:, None]
-        return surprise.max(axis=1), surprise.argmax(axis=1), (items >= _FEWEST_ITEMS).sum(axis=1)
-
-    def _distinct(
-        self, cell: int, leads: list[tuple[float, float, tuple[Feature, ...], tuple[int, ...]]]
-    ) -> Iterator[tuple[float, Standout]]:
-        """A lead counts only if it still stands out once the clearer ones' items are set aside."""
-        rows = self.rows(cell)
-        loss, left, taken = self.loss[rows], np.ones(len(rows), np.bool_), 0
-        for _, penalty, features, chosen in sorted(leads, key=lambda lead: -lead[0]):
-            pairs = list(zip(features, chosen, strict=True))
-            inside: Mask = np.all([one.members[at][one.bin[rows]] for one, at in pairs], axis=0)
-            own = loss[inside & left]
-            items, total, gains = np.array(
-                [[len(own)], [own.sum()], [(own.clip(max=0) ** 2).sum()]]
+def _subject(plan: Plan, decision: Decision, cell: Cell) -> _Subject | None:
+    """Of the metrics with a change, the one with the worst verdict."""
+    ranked = []
+    for name, metric in plan.metrics_in(cell).items():
+        judgement = decision.judgements.get((cell, name))
+        if judgement and (change := judgement.case.by_items) and not metric.formula.stated:
+            # Lost items are clearest where each is simply right or wrong.
+            rank = judgement.finding.rank[:2], change.lost is None
+            ranked.append(
+                (rank, _Subject(cell, name, metric, change, judgement.limit, judgement.case.worse))
             )
-            (surprise,) = _surprise(items, total, gains, np.array(_summary(loss[left])))
-            strength = surprise / self.inflation[cell] - penalty
-            if strength > -math.log(RATE) and taken < _PER_CELL:
-                where = {one.name: one.conditions[at] for one, at in pairs}
-                yield strength, Standout(cell, where, rows[inside], math.exp(-strength))
-                left, taken = left & ~inside, taken + 1
+    return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
 
 
-def _summary(loss: Floats) -> tuple[float, float, float, float]:
-    return (
-        (len(loss), loss.mean(), loss.var(), loss.max() - loss.mean())
-        if len(loss)
-        else (1, 0, 0, 0)
+def _unwanted(plan: Plan) -> set[str]:
+    """The model's own output would only find the items that it got wrong."""
+    label, *outputs = (column_key(plan.named.get(role, role)) for role in ("label", *_OUTPUTS))
+    of_logs = (column_key(column) for log in plan.table.logs for column in log.outputs)
+    return {*outputs, *of_logs, plan.roles["id"], *(plan.columns - {label})}
+
+
+def _inflation(subjects: list[_Subject], cell: Indices, loss: Floats) -> Floats:
+    """Per cell: how many times its units' variance is that of independent items."""
+    sizes = np.bincount(cell)
+    alone = (sum_by(cell, loss**2) - sum_by(cell, loss) ** 2 / sizes) / sizes**2
+    measured = np.array(
+        [np.inf if each.change.variance is None else each.change.variance for each in subjects]
     )
+    return np.maximum(measured / alone.clip(1e-300), 1)
 
 
-@np.errstate(all="ignore")
-def _surprise(items: Floats, total: Floats, gains: Floats, whole: Floats) -> Floats:
-    """Minus the log of Bennett's bound. `gains` sums the squares of the slice's improvements."""
-    size, mean, variance, largest = whole
-    # A slice whose items merely flip more often gains as much as it loses, which shows its noise.
-    noise = np.maximum(items * variance, 2 * gains) * (1 - items / size)
-    # In a cell that improved, a slice must be worse than before, and not just less improved.
-    ratio = (total - items * mean.clip(0)) * largest / noise
-    bound = noise / largest**2 * ((1 + ratio) * np.log1p(ratio) - ratio)
-    return np.where((ratio > 0) & (items >= _FEWEST_ITEMS) & (items < size), bound, 0)
+def _falls_alone(subject: _Subject, losses: Losses, inside: Indices) -> bool:
+    """Whether the metric on these items alone got worse. On one class, AUROC has no value at all."""
+    samples = losses.pairing.metrics[subject.metric.key].by_cell
+    assert samples is not None
+    old, new = (
+        sample_by(
+            each.formula, each.grouping, each.raw.take(np.isin(each.raw.owner, inside))
+        ).value[each.grouping.index[subject.cell]]
+        for each in samples
+    )
+    return bool(subject.worse * (new - old) > 1e-12)
+
+
+def _gating(subject: _Subject, where: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    settings, gated, cell = subject.metric.settings, "_".join([subject.name, *where]), subject.cell
+    narrowed = settings | {"where": settings.get("where", {}) | where}
+    lines: dict[str, Any] = {"metrics": {subject.name: settings, gated: narrowed}}
+    if "metrics" in plan.config.capabilities.get(cell.capability, {}):
+        lines = {"capabilities": {cell.capability: lines}}
+    rule = {
+        "metric": selector(cell, gated)["metric"],
+        "max_drop": subject.limit or 0,
+        "optional": True,
+    }
+    return lines | {"thresholds": [rule]}

@@ -6,9 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from scorecard import ci
-from scorecard.api import floors, jobs, stages, trust
+from scorecard.api import arguments, floors, jobs, stages, trust
 from scorecard.api.jobs import BaseRef
-from scorecard.api.results import CheckResult, Result
+from scorecard.api.results import CheckResult, Comparison, Result
 from scorecard.api.stages import Judged, Predictions
 from scorecard.common import progress
 from scorecard.common.errors import InputError, LedgerError
@@ -18,7 +18,7 @@ from scorecard.config.schema import as_list
 from scorecard.config.settings import Config, ConfigLike, load_config
 from scorecard.ledger import history
 from scorecard.ledger.store import FOLDER_NAME, Ledger, open_ledger
-from scorecard.reports import assembly, reasons
+from scorecard.reports import View, assembly, commands, reasons
 from scorecard.reports.json import versioned
 from scorecard.scoring.grid import refuse_idle_rules
 
@@ -32,7 +32,11 @@ PathLike = str | os.PathLike[str]
 def score(
     predictions: Predictions = None, *, config: ConfigLike = None, scheduler: str | None = None
 ) -> Result:
-    """The grid of one run."""
+    """Scores one run, cell by cell. The result has figures, but no verdict.
+
+    `predictions` is a path, a table in memory, or a list of those for reruns of one model. It defaults
+    to `data.predictions` in the config. `config` is a path or a dict, and defaults to thresholds.yaml.
+    """
     settings = load_config(config)
     private = trust.guard_private_data(settings, predictions)
     scored = stages.read_and_score(predictions, settings, private, scheduler=scheduler)
@@ -56,30 +60,76 @@ def check(
     only: Sequence[str] = (),
     scheduler: str | None = None,
 ) -> CheckResult:
-    """The gate: compares a run with the ledger's latest entry, or with the run `against`.
+    """Compares a run with the baseline, and says whether it passes. It changes nothing.
 
-    A config that has only floors and ceilings needs neither.
+    The baseline is the ledger's latest entry, or else the run `against`. A config that has only
+    `min_value` and `max_value` rules needs neither. `predictions` and `config` are as in `score`.
 
-    The ledger must extend the one at the git ref `base`. In a GitHub, GitLab or Jenkins job for a
-    pull request that ref is found by itself, unless `base` is False.
+    `base` is the git branch that this one merges into, whose ledger and rules then apply too. A GitHub,
+    GitLab or Jenkins job for a pull request finds it by itself, unless `base` is False. `only` holds
+    globs of the cells to judge, for a quick trial.
     """
     settings = load_config(config)
+    given = arguments.of_call(
+        predictions, config, against, base, ledger=ledger, scheduler=scheduler
+    )
     book = _ledger(settings, predictions, against, ledger, base)
     request = trust.Request(predictions, as_list(only), scheduler=scheduler)
     if book is None:
         judged, private = _against_run(settings, against, request)
-        return CheckResult(assembly.of_check(*judged, stages.dropped(judged, private)))
+        report = assembly.of_check(
+            *judged, stages.dropped(judged, private), stages.culprits(judged, private)
+        )
+        return CheckResult(report, View(arguments=given))
     # A ledger that is named is meant to be there.
     request = request._replace(may_lack_a_baseline=not ledger and floors.are_all(book.config))
+    if not (book.entries or request.may_lack_a_baseline):
+        raise book.absence([commands.first_rebase(given)])
     judged, is_overruled = trust.against_ledger(book, request)
     report = assembly.of_check(
         *judged,
         dropped=stages.dropped(judged, book.private),
+        culprits=stages.culprits(judged, book.private),
         standing=history.standing(book),
         unheld=book.base is None and base is not False and ci.running(),
         overruled=book.config.name if is_overruled else None,
     )
-    return CheckResult(report, partial(history.trend, book) if book.entries else None)
+    trend = partial(history.trend, book) if book.entries else None
+    return CheckResult(report, View(arguments=given, trend=trend))
+
+
+def compare(
+    candidates: Sequence[Predictions] | Mapping[str, Predictions],
+    *,
+    config: ConfigLike = None,
+    against: Predictions = None,
+    ledger: PathLike | None = None,
+    base: BaseRef = None,
+) -> Comparison:
+    """Checks several models against one baseline, each as `check` would.
+
+    `candidates` is a list of runs, or a dict of them by name.
+    """
+    if isinstance(candidates, Mapping):
+        runs = {str(name): run for name, run in candidates.items()}
+    elif isinstance(candidates, list | tuple):
+        paths = [isinstance(run, str | os.PathLike) for run in candidates]
+        runs = {
+            os.fspath(run) if is_path else f"candidate {number}": run
+            for number, (run, is_path) in enumerate(zip(candidates, paths, strict=True), 1)
+        }
+    else:
+        runs = {}
+    if not runs or len(runs) < len(candidates):
+        raise InputError("compare takes a list of runs, one for each model, and each only once.")
+    options: dict[str, Any] = {"config": config, "against": against, "ledger": ledger, "base": base}
+    results = {name: check(run, **options) for name, run in runs.items()}
+    each = [result.view.arguments for result in results.values()]
+    given = each[0]._replace(
+        runs=tuple(run for one in each for run in one.runs),
+        in_memory=any(one.in_memory or len(one.runs) != 1 for one in each),
+    )
+    return Comparison(results, View(arguments=given))
 
 
 def explain(
@@ -92,9 +142,10 @@ def explain(
     show: Sequence[str] = (),
     most: int | None = None,
 ) -> dict[str, Any]:
-    """Each blocking cell's lost items, and the slices where losses concentrate, as JSON has them.
+    """Lists the items behind each block, and the slices of a cell where its loss concentrates.
 
-    It lists up to `most` items of a cell, with the columns `show`.
+    It takes the arguments of `check`, and returns what `scorecard explain --format json` prints. `show`
+    names more columns to give for each item. `most` limits the items in each list.
     """
     from scorecard.reports.explanation import document
 
@@ -120,11 +171,10 @@ def explained(
         judged, private = _against_run(settings, against, wanted)
     else:
         judged, private = trust.against_ledger(book, wanted)[0], book.private
-    scored, baseline, comparisons, decision = judged
     request = explanation.Request(as_list(show), most, withheld=private and ci.running())
     progress.report("Searching for slices")
     with discreetly(private):
-        return explanation.explain(scored.run, comparisons, decision, baseline.origin, request)
+        return explanation.explain(*judged, request)
 
 
 def rebase(
@@ -145,8 +195,10 @@ def rebase(
     scheduler: str | None = None,
     ask: Callable[[str], bool] | None = None,
 ) -> CheckResult:
-    """Appends a signed baseline. If it refuses, `passed` is false and nothing is written.
+    """Signs a run as the new baseline, and appends it to the ledger.
 
+    It refuses a run that is worse than the baseline in a cell that `accept` does not name. `passed` is
+    then false, and nothing is written. The other keywords are the options of `scorecard rebase`.
     `ask` puts a yes-or-no question to the user: whether labels may enter the repository.
     """
     from scorecard.api import rebasing
@@ -174,13 +226,21 @@ def rebase(
             "--add-rule goes with --thresholds-only. Sign the rule first, then the run."
         )
     scored, baseline = stages.with_baseline(predictions, book, scheduler=scheduler)
-    return CheckResult(rebasing.sign_run(book, scored, baseline, signer, request))
+    given = arguments.of_call(
+        predictions, config, ledger=ledger, key=key, scheduler=scheduler, rename=rename, meta=meta
+    )
+    return CheckResult(
+        rebasing.sign_run(book, scored, baseline, signer, request), View(arguments=given)
+    )
 
 
 def calibrate(
     runs: Sequence[Predictions], *, config: ConfigLike = None, rate: float = 0.05
 ) -> dict[str, Any]:
-    """From runs of an unchanged model: today's false alarms, and limits that would meet `rate`."""
+    """Takes runs of one unchanged model. Says how often the config blocks them, and proposes limits.
+
+    With those limits, an unchanged model should be blocked in at most the share `rate` of its checks.
+    """
     return versioned(calibrated(runs, config, rate))
 
 

@@ -1,24 +1,27 @@
 """The steps that several commands share: read and score a run, find its baseline, judge it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 # First, while the stack is shallow. Deep in a chain of imports, its many small calls can straddle two
 # of CPython's stack chunks, which makes this import five times as slow.
 import pyarrow.compute  # noqa: F401
 
+from scorecard.advice.culprits import Culprits, Finder
 from scorecard.advice.dropped import Dropped, count_dropped
 from scorecard.common import progress
+from scorecard.common.cells import Cell
 from scorecard.common.privacy import discreetly
 from scorecard.config.settings import Config, proof_seed
 from scorecard.gate.decision import Decision, decide
 from scorecard.gate.policy import asks_for_samples, policies
 from scorecard.ledger.store import Ledger
 from scorecard.pairing.baseline import Baseline, before_the_first, of_run
-from scorecard.pairing.comparing import Comparisons, compare_runs
-from scorecard.runs import scan
+from scorecard.pairing.comparing import Comparisons, Unpaired, compare_runs
+from scorecard.runs import kept, scan
 from scorecard.runs.loading import read_run
 from scorecard.scoring.odd_runs import refuse_odd_runs
 from scorecard.scoring.scored import Scored, score_run
@@ -101,3 +104,13 @@ def dropped(judged: Judged, private: bool) -> Dropped | None:
     cells = {cell for (cell, _), each in judgements if not each.case.is_sampled}
     with discreetly(private):
         return count_dropped(judged.scored, judged.comparisons, cells)
+
+
+def culprits(judged: Judged, private: bool) -> Callable[[Cell], list[Culprits]] | None:
+    """The worst few items of a cell, for the reports that show them. They are found only when asked for."""
+    scored, baseline, comparisons, decision = judged
+    most, pairing = scored.config.items_shown, comparisons.pairing
+    if private or not (most and decision.blocking) or isinstance(pairing, Unpaired):
+        return None
+    finder = Finder(scored, pairing, decision, baseline.kept)
+    return cache(partial(finder.in_cell, columns=kept.for_reports(scored.run.plan), most=most))

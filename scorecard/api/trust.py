@@ -150,7 +150,9 @@ def _with_places_of(own: Config, other: Config) -> Config:
     """Where the run and the baseline's items lie is no part of how they are measured."""
     places = {key: own.data[key] for key in ("predictions", "baseline_items") if key in own.data}
     data = other.data | places | ({"private": True} if own.private else {})
-    return replace(other, settings=other.settings | {"data": data})
+    return replace(
+        other, settings=other.settings | {"data": data, "report": own.settings.get("report", {})}
+    )
 
 
 def _refuse_unsigned_reading(ledger: Ledger, predictions: Predictions) -> None:

@@ -1,7 +1,7 @@
 """What the gate's own step does on any CI system: one check, whose failure is a report too."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,36 +33,28 @@ def gate(config: str | None, name: str | None, workspace: str | None) -> Gate:
     return Gate(Path(relative).as_posix(), name)
 
 
-def view(predictions: Sequence[str], config: str | None, ledger: str | None) -> View:
-    arguments = list(predictions)
-    arguments += ["--config", config] if config else []
-    arguments += ["--ledger", ledger] if ledger else []
-    return View(arguments=tuple(arguments))
-
-
 class Outcome(NamedTuple):
     code: int
-    view: View
     result: CheckResult | None = None
     error: tuple[str, ...] = ()  # its lines, where there is no result
 
     def markdown(self, lead: str, most_bytes: int) -> str:
         if self.result is not None:
             room = most_bytes - len(lead.encode()) - 100
-            return lead + markdown.render_within(self.result.report, self.view, room)
+            return lead + markdown.render_within(self.result.report, self.result.view, room)
         block = escaping.code_block([line[:4000] for line in self.error])
         return f"{lead}## ❌ Not checked (exit {self.code})\n\n{block}\n"
 
 
-def run(check: Callable[[], CheckResult], view: View, folder: Path) -> Outcome:
+def run(check: Callable[[], CheckResult], folder: Path) -> Outcome:
     """Prints the report, and saves it to `folder` in every format."""
     try:
         result = check()
-        streams.show(result.render("text", view))
+        streams.show(result.render("text"))
         for suffix, format in reports.BY_SUFFIX.items():
-            streams.emit(result.render(format, view), folder / f"report{suffix}")
+            streams.emit(result.render(format, View(is_saved=True)), folder / f"report{suffix}")
     except Exception as error:
         # An error must replace the last comment, which may be green.
         code, lines = failures.describe(error)
-        return Outcome(code, view, error=tuple(lines))
-    return Outcome(int(not result.passed), view, result)
+        return Outcome(code, error=tuple(lines))
+    return Outcome(int(not result.passed), result)

@@ -2,8 +2,9 @@
 
 import json
 from pathlib import Path
+from typing import Annotated, Literal
 
-from click import Choice, command, option
+from typer import Option
 
 from scorecard.cli import options
 from scorecard.common import shell
@@ -11,7 +12,6 @@ from scorecard.common.errors import InputError
 from scorecard.reports import streams
 
 
-@command()
 def demo() -> None:
     """Watch the gate block a model that is better overall."""
     from scorecard.demo import story
@@ -20,27 +20,33 @@ def demo() -> None:
         streams.emit(part, None)
 
 
-@command()
-@options.run
-@option("--run", metavar="COMMAND", help="What writes your predictions in CI.")
-@option("--action", metavar="OWNER/REPO@COMMIT", help="Where the Action is.")
-@option(
-    "--source",
-    metavar="REQUIREMENT",
-    help="What pip installs as scorecard, where a job has no Action.",
-)
-@option("--ci", type=Choice(["github", "gitlab"]), default="github", help="Default: github.")
-@option("--signing", is_flag=True, help="Also write a GitHub workflow that signs new baselines.")
-@option("--public", is_flag=True, help="Let digests of the ids and labels enter the repository.")
 def init(
-    predictions: list[str] | None,
-    config: Path | None,
-    run: str | None,
-    action: str | None,
-    source: str | None,
-    ci: str,
-    signing: bool,
-    public: bool,
+    predictions: options.Predictions = None,
+    run: Annotated[
+        str | None, Option(metavar="COMMAND", description="What writes your predictions in CI.")
+    ] = None,
+    action: Annotated[
+        str | None, Option(metavar="OWNER/REPO@COMMIT", description="Where the Action is.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        Option(
+            metavar="REQUIREMENT",
+            description="What pip installs as scorecard, where a job has no Action.",
+        ),
+    ] = None,
+    ci: Annotated[
+        Literal["github", "gitlab"], Option(description="The CI system to write a job for.")
+    ] = "github",
+    signing: Annotated[
+        bool,
+        Option("--signing", description="Also write a GitHub workflow that signs new baselines."),
+    ] = False,
+    public: Annotated[
+        bool,
+        Option("--public", description="Let digests of the ids and labels enter the repository."),
+    ] = False,
+    config: options.Config = None,
 ) -> None:
     """Write a config that fits the predictions, and a CI job.
 
@@ -63,13 +69,11 @@ def init(
     streams.say("", "Next:", *(f"  scorecard {step}" for step in steps))
 
 
-@command()
-@option("--output", type=options.PATH, help="Write it to this file.")
-def schema(output: Path | None) -> None:
+def schema(output: options.Output = None, plugin: options.Plugins = None) -> None:
     """Print the JSON Schema of thresholds.yaml, for editors."""
     from scorecard.config.schema import for_editors
     from scorecard.metrics.registry import load_plugins
 
-    options.protect_inputs([output], config=None)
+    options.protect_inputs([output], None, plugin)
     load_plugins()
     streams.emit(json.dumps(for_editors(), indent=1) + "\n", output)

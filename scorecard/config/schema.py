@@ -160,12 +160,25 @@ _EVIDENCE = {
     "training_manifest": _key("string", "A table of training ids. L3 and up need it."),
 }
 
+_REPORT = {
+    "show": _names(
+        "Columns to show beside each item's id and scores, such as its input and output."
+    ),
+    "items": _key(
+        "integer",
+        "How many items to show for each cell that blocks. Default 5.",
+        minimum=0,
+        maximum=50,
+    ),
+}
+
 _POOLED = {"pooled": _key("boolean", "Select a capability's pooled figure, not its cells.")}
 
 CONFIG = _record(
     "Settings for the scorecard gate.",
     {
         "data": _record("Where the predictions are, and how to read them.", _DATA),
+        "report": _record("What the comment and the HTML page show of single items.", _REPORT),
         "metrics": METRICS,
         "scores": _key(
             "object",

@@ -129,6 +129,15 @@ class Config:
             or self.data.get("private", False)
         )
 
+    @property
+    def shown(self) -> list[str]:
+        """The columns that reports show of an item."""
+        return as_list(self.settings.get("report", {}).get("show", []))
+
+    @property
+    def items_shown(self) -> int:
+        return self.settings.get("report", {}).get("items", 5)
+
     def known_columns(self) -> set[str]:
         """Every name that could matter in a header."""
         known = set(COLUMNS) - {"unit", "run", "error", "weight"} | {
@@ -138,6 +147,7 @@ class Config:
             "value",
             "items",
         }
+        known.update(self.shown)
         for columns in self.columns.values():
             known.update(axes.columns(columns))
         known.update(protocols.columns(self.data.get("protocol", {})).values())
@@ -191,7 +201,8 @@ class Config:
         """Of all that bears on the figures and verdicts. Where files lie does not."""
         located = ("predictions", "labels", "baseline_items")
         data = {key: value for key, value in self.data.items() if key not in located}
-        return digests.of_json(self.resolved | {"data": data})
+        settings = {key: value for key, value in self.resolved.items() if key != "report"}
+        return digests.of_json(settings | {"data": data})
 
 
 def load_config(config: ConfigLike) -> Config:

@@ -37,7 +37,7 @@ def story(view: reports.View) -> Iterator[str]:
             "scorecard check candidate.csv",
         )
         checked = scorecard.check("candidate.csv", base=False)
-        yield checked.render("text", view._replace(arguments=("candidate.csv",))) + "\n"
+        yield checked.render("text", view) + "\n"
     yield step(
         "3. That check exits with 1, and would stop the pull request. To gate a model of your "
         "own, run `scorecard init PREDICTIONS`."

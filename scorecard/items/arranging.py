@@ -124,5 +124,4 @@ def _gathered(rows: MeasuredRows, order: Indices, first: Mask) -> Items:
         id=ids,
         label=label,
         unit=unit,
-        origin=origin,
     )

@@ -136,7 +136,6 @@ class Items(Identified):
     repeats: Array | None = None  # how many rows each has, unless all have one
     # By cell: how many repeats were attempted there. A ledger does not keep this.
     attempts: Mapping[Cell, int] = field(default_factory=dict)
-    origin: Indices | None = None  # each item's first row, for `explain`
 
     def rows_each(self) -> Array:
         return np.ones(len(self), np.int32) if self.repeats is None else self.repeats

@@ -75,9 +75,16 @@ class Course(NamedTuple):
     values: list[float | None]
 
 
+class Signed(NamedTuple):
+    time: str
+    signer: str
+    reason: str
+
+
 class Trend(NamedTuple):
     entries: list[int]
     figures: list[Course]
+    signed: list[Signed]  # for each of the entries
 
 
 class Published(NamedTuple):
@@ -177,7 +184,8 @@ def trend(ledger: Ledger, last: int = 30) -> Trend:
         Course(cell.name, name, [values.get((cell, name)) for values in past])
         for cell, name in _values(entries, len(entries) - 1)
     ]
-    return Trend(rebases, figures)
+    heads = [entries[seq - 1].head for seq in rebases]
+    return Trend(rebases, figures, [Signed(each.time, each.signer, each.reason) for each in heads])
 
 
 def published(ledger: Ledger) -> Published:

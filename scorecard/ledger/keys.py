@@ -113,7 +113,7 @@ def _load(text: str, origin: str, file: Path | None = None, program: str = _SSH_
                 str(file or copy),
                 *[str(signed)] * bool(message),
             ]
-            progress.pause()  # ssh-keygen may ask for a passphrase
+            progress.end()  # ssh-keygen may ask for a passphrase
             try:
                 done = subprocess.run(command, capture_output=True)
             except FileNotFoundError:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -49,12 +49,16 @@ class Ledger:
     @property
     def latest(self) -> Entry:
         if not self.entries:
-            raise LedgerError(
-                f"No ledger at {self.folder}, so there is no baseline. Record one with "
-                '`scorecard rebase --reason "First baseline"`, or compare two runs with '
-                "`scorecard check NEW --against OLD`. Only a config of floors alone needs neither."
-            )
+            raise self.absence()
         return self.entries[-1]
+
+    def absence(self, commands: Sequence[str] = ()) -> LedgerError:
+        return LedgerError(
+            f"No ledger at {self.folder}, so there is no baseline. `check` can compare two runs without one, "
+            "if you give it --against. Or sign a good run as the first baseline"
+            + (":" if commands else ", with `scorecard rebase`."),
+            commands,
+        )
 
     @property
     def last_rebase(self) -> Entry:

@@ -34,6 +34,7 @@ class Kind:
     summary: str
     takes: tuple[Value, ...] = ()  # as labels and predictions, or in the column that it reads
     code: str | None = None  # for a user's own: a digest of its source
+    file: str | None = None  # the plugin that registered it
 
 
 KINDS: dict[str, Kind] = {}
@@ -117,7 +118,9 @@ def load_plugin(file: str | os.PathLike[str]) -> None:
     finally:
         # Dask then sends its functions whole, and its workers need not have the file.
         del sys.modules[module.__name__]
-    if before == KINDS:
+    added = {name: kind for name, kind in KINDS.items() if kind is not before.get(name)}
+    KINDS.update({name: replace(kind, file=str(path)) for name, kind in added.items()})
+    if not added:
         raise InputError(
             f"The plugin {path} registers no metric. Put @scorecard.metric above a function."
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scorecard.common.cells import Cell
 from scorecard.config.settings import Config
 from scorecard.pairing.renames import Renames, rename
+from scorecard.runs.kept import Kept
 from scorecard.scoring.grid import Grid
 from scorecard.scoring.scored import Scored
 from scorecard.tallies.population import Population
@@ -33,6 +34,7 @@ class Baseline(NamedTuple):
     config: Config  # the rules that came with it
     origin: FromEntry | FromFile | None  # None for what a first entry is compared with
     former: Mapping[Cell, Cell] = {}  # a renamed cell's name in `config`
+    kept: Kept = Kept()  # a ledger keeps no text
 
     def renamed(self, renames: Renames) -> Baseline:
         if not any(renames.values()):
@@ -48,7 +50,9 @@ class Baseline(NamedTuple):
 def of_run(scored: Scored) -> Baseline:
     plan = scored.run.plan
     population = scored.run.population if plan.has_ids else None
-    return Baseline(scored.grid, population, plan.config, FromFile(plan.table.name))
+    return Baseline(
+        scored.grid, population, plan.config, FromFile(plan.table.name), kept=scored.run.kept
+    )
 
 
 def before_the_first(scored: Scored) -> Baseline:

@@ -118,7 +118,7 @@ def compare_runs(scored: Scored, baseline: Baseline, as_samples: bool = False) -
             return Comparison(before, obstacles=(Mismatch.REPEATS_AND_BUCKETS,))
         if cell in pairing.repeats and scored.metrics[key].formula.needs_equal_repeats:
             return Comparison(before, obstacles=(obstacles.OtherRepeats(*pairing.repeats[cell]),))
-        changes, missing, failed, lost_weight, _ = pairing.metrics[key]
+        changes, missing, failed, lost_weight, *_ = pairing.metrics[key]
         if key not in paired:  # a figure that was computed elsewhere
             found = of_totals(cell, before, after)
             return found._replace(missing=found.missing or missing.get(cell, {}))

@@ -33,6 +33,7 @@ class Paired(NamedTuple):
     missing: dict[Cell, Missing]
     failed: dict[Cell, errors.Errors]  # empty if the run scored all that it has
     lost_weight: dict[Cell, float]  # for a weighted metric: the share that the missing items held
+    left_out: Mapping[Cause, Array]  # for each of the baseline's members: how much of it is missing
     by_cell: tuple[Sample, Sample] | None = None  # before and after, if anything is shared
 
 
@@ -44,6 +45,7 @@ class Pairing(NamedTuple):
     unfoldable: frozenset[Cell]  # folded in one run, while the other has repeats
     repeats: dict[Cell, tuple[int, int]]  # before and now, where they differ
     dropped: Items  # the baseline's that are absent or relabelled
+    old_items: Items
 
 
 def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
@@ -77,7 +79,7 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
             failed = errors.by_cell(old.items, metric, unscored[: len(old.items)])
         lost_weight = _lost_weight(old.items, metric, match) if metric.is_weighted else {}
         if metric.formula.stated or not (match.partner >= 0).any():
-            return Paired({}, missing, failed, lost_weight)
+            return Paired({}, missing, failed, lost_weight, match.missing)
         was = _baseline_outcome(metric.key, old, new, match.partner)
         stored = (
             old.influence[metric.key].moved(match.partner) if metric.key in old.influence else None
@@ -91,7 +93,9 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
                 usual = changes[cell]
                 if change and usual and metric.worse * (change.delta - usual.delta) > 1e-12:
                     changes[cell] = change._replace(strict=True)
-        return Paired(changes, missing, failed, lost_weight, (before.by_cell, after.by_cell))
+        return Paired(
+            changes, missing, failed, lost_weight, match.missing, (before.by_cell, after.by_cell)
+        )
 
     keys = [metric.key for metric in metrics]
     return Pairing(
@@ -101,6 +105,7 @@ def pair(scored: Scored, old: Population, metrics: list[Metric]) -> Pairing:
         unfoldable,
         _other_repeats(old.items, new.items),
         dropped,
+        old.items,
     )
 
 

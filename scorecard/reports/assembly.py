@@ -2,9 +2,11 @@
 
 import math
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
 from itertools import groupby
 
+from scorecard.advice.culprits import Culprits
 from scorecard.advice.dropped import Dropped
 from scorecard.common import digests
 from scorecard.common.cells import Cell
@@ -60,6 +62,7 @@ def of_check(
     comparisons: Comparisons,
     decision: Decision,
     dropped: Dropped | None = None,
+    culprits: Callable[[Cell], list[Culprits]] | None = None,
     standing: Standing | None = None,
     unheld: bool = False,
     overruled: str | None = None,
@@ -102,6 +105,7 @@ def of_check(
         exceptions=sorted(rules.dated.values(), key=lambda each: each.until),
         day=rules.day,
         dropped=dropped,
+        culprits=culprits,
         standing=standing,
         unheld=unheld,
         overruled=overruled,
@@ -126,6 +130,8 @@ def _is_identical(new: Grid, old: Grid) -> bool:
 def _reading(scored: Scored) -> Reading:
     config, plan = scored.config, scored.run.plan
     return Reading(
+        run=plan.table.name,
+        time=datetime.now(UTC),
         config=config.name,
         default_metrics={} if config.found else config.default_metrics,
         unread_scores=plan.unread_scores,

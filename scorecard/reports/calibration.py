@@ -3,11 +3,14 @@
 import textwrap
 
 from scorecard.advice.calibration import Calibration
+from scorecard.common import shell
 from scorecard.common.cells import Cell
 from scorecard.config.writing import flow, selector
+from scorecard.reports import Arguments
+from scorecard.reports.escaping import plain
 
 
-def render(found: Calibration) -> str:
+def render(found: Calibration, given: Arguments) -> str:
     summary = (
         f"Today's thresholds block {found.blocked} of {found.pairs} comparisons between these "
         f"{found.runs} runs: a false-alarm rate of {found.false_alarm_rate:.0%}. With the limits "
@@ -15,12 +18,15 @@ def render(found: Calibration) -> str:
     )
     if found.runs < 5:
         summary += " With under five runs they are rough."
-    summary += (
-        " Add the rules at the end of thresholds, then run `scorecard rebase --thresholds-only`. Or"
-        " leave them out and give these runs to `scorecard rebase`, which catches more."
-    )
+    summary += " Add the rules at the end of thresholds, and sign them with the first command."
+    summary += " Or leave them out and sign these runs with the second, which catches more."
+    commands = [
+        ["--thresholds-only", *given.reading, "--reason", "Calibrate the limits"],
+        [*given.runs, *given.reading, "--reason", "Measure the noise"],
+    ]
     lines = [
         *textwrap.wrap(summary, 80, initial_indent="# ", subsequent_indent="# "),
+        *(f"#   {plain(shell.join(['scorecard', 'rebase', *each]))}" for each in commands),
         "thresholds:",
     ]
     for limit in found.limits:

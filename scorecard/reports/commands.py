@@ -1,15 +1,14 @@
-"""The `rebase` commands that reports suggest."""
+"""The commands that reports suggest."""
 
 import glob
 from collections.abc import Sequence
-from itertools import dropwhile
 
 from scorecard.common import shell
 from scorecard.config.editing import OPTION
 from scorecard.config.rules import Rule
 from scorecard.config.writing import flow
 from scorecard.gate.acceptance import Loss, losses_in
-from scorecard.reports import View, escaping
+from scorecard.reports import Arguments, View, escaping
 from scorecard.reports.model import CheckReport
 
 MOST_NAMED = 8
@@ -28,21 +27,32 @@ def rebase(report: CheckReport, view: View, losses: Sequence[Loss], reason: str)
     covered = {(loss.cell, loss.metric) for loss in others}
     curated = [loss for loss in losses if (loss.cell, loss.metric) not in covered]
     cells = list(dict.fromkeys(loss.cell.name for loss in curated))
-    parts = [shell.join(["scorecard", "rebase", *view.arguments])]
+    parts = [shell.join(["scorecard", "rebase", *view.arguments.runs, *_for_rebase(view)])]
     parts += [_option("--accept", name) for name in _figures(report, others)]
     parts += [_option("--accept-items", name) for name in (["*"] if cells[MOST_NAMED:] else cells)]
     return shell.lines([*parts, _option("--reason", reason)], view.width - 2)
 
 
 def sign_rules(view: View, rules: Sequence[Rule], reason: str) -> list[str]:
-    parts = [shell.join(["scorecard", "rebase", "--thresholds-only", *options_of(view)])]
+    parts = [shell.join(["scorecard", "rebase", "--thresholds-only", *_for_rebase(view)])]
     parts += [_option(OPTION, flow(rule)) for rule in rules]
     return shell.lines([*parts, _option("--reason", reason)], view.width - 2)
 
 
-def options_of(view: View) -> list[str]:
-    """Its arguments without the predictions."""
-    return list(dropwhile(lambda argument: not argument.startswith("--"), view.arguments))
+def first_rebase(given: Arguments) -> str:
+    return shell.join(
+        ["scorecard", "rebase", *given.runs, *given.reading, "--reason", "First baseline"]
+    )
+
+
+def comparing(command: str, view: View) -> list[str]:
+    """`check` or `explain`, on the same runs."""
+    given = view.arguments
+    return [shell.join(["scorecard", command, *given.runs, *given.comparing, *given.reading])]
+
+
+def _for_rebase(view: View) -> tuple[str, ...]:
+    return (*view.arguments.reading, *view.arguments.signing)
 
 
 def _figures(report: CheckReport, losses: Sequence[Loss]) -> list[str]:

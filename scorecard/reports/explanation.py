@@ -5,33 +5,58 @@ import io
 import re
 from typing import Any
 
-from scorecard.advice.explanation import ExplainedCell, Explanation, Slice
-from scorecard.common.errors import count, shorten
+from scorecard.advice.culprits import Culprits, Item, Trouble
+from scorecard.advice.explanation import ExplainedCell, Explanation
+from scorecard.advice.slices import Slice
+from scorecard.common.errors import count, listing, shorten
 from scorecard.common.jsontext import to_json
 from scorecard.config.writing import block
-from scorecard.reports import View, numbers, phrases, reasons
+from scorecard.reports import View, culprits, numbers, phrases, reasons
 from scorecard.reports.json import Document, plain, versioned
-from scorecard.reports.terminal import Page
+from scorecard.reports.terminal import Page, width_of
 
 _MOST = 5
 _MOST_ITEMS = 8
+_LONGEST_TEXT = 300
 
 
 def document(explanation: Explanation) -> Document:
-    cells = [
+    found = {
+        "baseline": explanation.baseline,
+        "withheld": explanation.withheld,
+        "slices": explanation.slices,
+    }
+    return versioned(found) | {"cells": list(map(_cell_document, explanation.cells))}
+
+
+def _cell_document(cell: ExplainedCell) -> Document:
+    groups = [
         {
-            "name": each.cell.name,
-            "verdict": each.finding.verdict.value,
-            "reason": reasons.of_finding(each.finding),
+            "trouble": each.trouble.name.lower(),
             "metric": each.metric,
-            "lost": each.lost,
-            "folded": each.folded,
-            "changes": plain(each.changes),
-            "items": plain(each.items),
+            "count": each.number,
+            "old_mean": each.old_mean,
+            "items": [_fields(item) for item in each.items if item.columns],
         }
-        for each in explanation.cells
+        for each in cell.culprits
     ]
-    return versioned(explanation._replace(cells=[])) | {"cells": cells}
+    lost = next((each for each in cell.culprits if each.trouble == Trouble.WORSENED), None)
+    return {
+        "name": cell.cell.name,
+        "verdict": cell.finding.verdict.value,
+        "reason": reasons.of_finding(cell.finding),
+        "metric": lost.metric if lost else cell.reasons[0][0],
+        "lost": lost.number if lost else 0,
+        "folded": cell.folded,
+        "changes": plain(cell.changes),
+        "items": groups[0]["items"] if groups else [],
+        "groups": groups,
+    }
+
+
+def _fields(item: Item) -> Document:
+    before = {f"old_{key}": text for key, text in item.columns_before.items()}
+    return item.columns | before | {"old_item_score": item.old, "new_item_score": item.new}
 
 
 def render(explanation: Explanation, format: str, view: View) -> str:
@@ -41,7 +66,8 @@ def render(explanation: Explanation, format: str, view: View) -> str:
     if not explanation.cells:
         page.say("No cell blocks.", "green")
     for cell in explanation.cells[:most]:
-        _cell(page, cell)
+        _cell(page, cell, explanation)
+    page.gap()
     if most and len(explanation.cells) > most:
         page.say(f"… and {count(len(explanation.cells) - most, 'more cell')} (--all shows all)")
     page.gap()
@@ -56,12 +82,17 @@ def render(explanation: Explanation, format: str, view: View) -> str:
     return page.as_format(format)
 
 
-def _cell(page: Page, cell: ExplainedCell) -> None:
+def _cell(page: Page, cell: ExplainedCell, explanation: Explanation) -> None:
     page.gap()
-    verdict, reason = cell.finding.verdict, reasons.of_finding(cell.finding)
-    page.say(
-        f"{phrases.MARKS[verdict]} {cell.cell.name}: {phrases.words(verdict)}, {reason}", "red"
-    )
+    verdict = cell.finding.verdict
+    page.say(f"{phrases.MARKS[verdict]} {cell.cell.name}: {phrases.words(verdict)}", "red")
+    metrics: dict[str, list[str]] = {}
+    for name, finding in cell.reasons:
+        metrics.setdefault(reasons.of_finding(finding), []).append(name)
+    for reason, names in metrics.items():
+        page.say(f"{listing(names)}: {reason}", indent=2)
+    for caption in cell.captions:
+        page.say(caption, indent=2)
     if cell.folded:
         page.say(
             "The ledger keeps only sums for a cell this large. To see its items, give the "
@@ -69,21 +100,57 @@ def _cell(page: Page, cell: ExplainedCell) -> None:
             indent=2,
             hang=0,
         )
-    if not cell.lost:
-        return
-    page.say(f"{count(cell.lost, 'item')} got worse in {cell.metric}.", indent=2)
-    for change in cell.changes:
-        label, prediction = (
-            shorten(each, 28) or "(blank)" for each in (change.label, change.prediction)
-        )
-        page.say(f"{change.items:,} × {label} answered as {prediction}", indent=4)
-    if items := cell.items[: None if page.view.everything else _MOST_ITEMS]:
+    elif not cell.culprits:
+        page.say("No single item is the cause.", indent=2)
+    for found in cell.culprits:
         page.gap()
-        names = [name for name in items[0] if name not in cell.digests]
-        rows = [[shorten(item[name], 200) for name in names] for item in items]
+        page.say(culprits.summary(found, found.metric), indent=2, hang=0)
+        for change in cell.changes if found is cell.culprits[0] else ():
+            label, prediction = (
+                shorten(each, 28) or "(blank)" for each in (change.label, change.prediction)
+            )
+            page.say(f"{change.items:,} × {label} answered as {prediction}", indent=4)
+        if found.are_named:
+            _items(page, found, explanation)
+        elif not explanation.withheld:
+            page.say("To list them, give the baseline's own file with --against.", indent=2)
+
+
+def _items(page: Page, found: Culprits, explanation: Explanation) -> None:
+    """As a table if that fits, and else one item after another."""
+    items = found.items[: None if page.view.everything else _MOST_ITEMS]
+    shown = [_shown(item, found.metric, explanation) for item in items]
+    names = [
+        name
+        for name in {key: None for each in shown for key in each}
+        if any(each.get(name) for each in shown)
+    ]
+    rows = [[each.get(name, "") for name in names] for each in shown]
+    widths = [max(map(width_of, column)) + 2 for column in zip(names, *rows, strict=True)]
+    if sum(widths) <= page.view.width:
         page.table([[(name, "dim") for name in names], *rows])
-        if len(items) < cell.lost:
-            page.say(f"… and {cell.lost - len(items):,} more (--csv FILE saves all)", "dim", 2)
+    else:
+        for each in shown:
+            page.gap()
+            for at, name in enumerate(name for name in names if name in each):
+                page.say(f"{name}: {each[name] or '(blank)'}", indent=4 if at else 2)
+    if len(items) < found.number:
+        page.say(f"… and {found.number - len(items):,} more (--csv FILE saves all)", "dim", 2)
+
+
+def _shown(item: Item, metric: str, explanation: Explanation) -> dict[str, str]:
+    shown = {key: item.columns[key] for key in explanation.ids if key in item.columns}
+    shown[f"{metric}, old → new"] = culprits.scores(item)
+    for key, text in item.columns.items():
+        if key in item.columns_before:
+            shown[f"old {key}"] = item.columns_before[key]
+        shown[key] = text
+    visible = {
+        key: text
+        for key, text in shown.items()
+        if key.removeprefix("old ") not in explanation.digests
+    }
+    return {key: shorten(" ".join(text.split()), _LONGEST_TEXT) for key, text in visible.items()}
 
 
 def _slice(page: Page, found: Slice) -> None:
@@ -94,13 +161,18 @@ def _slice(page: Page, found: Slice) -> None:
     inside, elsewhere = (
         numbers.number(each, places, "+") for each in (found.delta, found.delta_elsewhere)
     )
+    advice = "To gate it, merge into the config:"
+    if found.config is None:
+        advice = (
+            f"A rule on this slice could not block, since {found.metric} needs the other items too."
+        )
     page.say(
         f"{count(found.items, 'item')}, {found.share:.0%} of the cell: {found.metric} {inside}, against "
-        f"{elsewhere} in the rest (p {found.p_adjusted:.1g}). To gate it, merge into the config:",
+        f"{elsewhere} in the rest (p {found.p_adjusted:.1g}). {advice}",
         indent=2,
         hang=0,
     )
-    page.verbatim(["  " + line for line in block(found.config)])
+    page.verbatim(["  " + line for line in block(found.config or {})])
 
 
 def _condition(column: str, wanted: Any) -> str:
@@ -111,15 +183,23 @@ def _condition(column: str, wanted: Any) -> str:
 
 
 def to_csv(explanation: Explanation) -> str:
-    cells = explanation.cells
-    rows = [
-        [each.cell.name, each.metric or "", *item.values()] for each in cells for item in each.items
+    records = [
+        {"cell": cell.cell.name, "metric": found.metric}
+        | _fields(item)
+        | {"trouble": found.trouble.name.lower()}
+        for cell in explanation.cells
+        for found in cell.culprits
+        for item in found.items
+        if item.columns
     ]
-    columns = next((list(each.items[0]) for each in cells if each.items), [])
+    columns = list(dict.fromkeys(["cell", "metric", *(key for each in records for key in each)]))
+    rows = [
+        ["" if each.get(key) is None else str(each[key]) for key in columns] for each in records
+    ]
     text = io.StringIO()
     # Quoted throughout, so that a spreadsheet that splits at semicolons cannot start a new cell.
     csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(
-        map(_inert, row) for row in [["cell", "metric", *columns], *rows]
+        map(_inert, row) for row in [columns, *rows]
     )
     return text.getvalue()
 

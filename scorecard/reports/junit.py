@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from scorecard.common.errors import InputError
 from scorecard.gate.verdicts import Verdict
-from scorecard.reports import View, numbers, phrases
+from scorecard.reports import View, phrases
 from scorecard.reports.cautions import UNHELD
 from scorecard.reports.escaping import plain
 from scorecard.reports.model import CheckReport, Report
@@ -27,7 +27,7 @@ def render(report: Report, view: View) -> str:
         case = SubElement(suite, "testcase", classname=plain(cell.capability), name=name)
         if finding.verdict != Verdict.PASS:
             faults = [
-                f"{figure.metric} {numbers.movement(figure.movement)}: {phrases.why(figure)}"
+                f"{figure.metric} {phrases.movement(figure)}: {phrases.why(figure)}"
                 for figure in phrases.faulty_figures(row)
             ]
             message = plain(

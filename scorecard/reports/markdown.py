@@ -4,22 +4,24 @@ from collections.abc import Iterable, Sequence
 
 from scorecard.common.errors import count, shorten
 from scorecard.ledger.history import Standing
-from scorecard.reports import View, escaping, history, left_out, noise, numbers, phrases
+from scorecard.reports import View, culprits, escaping, history, left_out, noise, numbers, phrases
 from scorecard.reports.cautions import FIXED, cautions
 from scorecard.reports.model import (
     CellReport,
     CheckReport,
+    FigureReport,
     JudgedCell,
     JudgedFigure,
     Report,
     RulesReport,
     ScoreReport,
 )
-from scorecard.reports.next_step import next_step
+from scorecard.reports.next_step import Step, next_step, to_the_items
 from scorecard.reports.phrases import MARKS
 from scorecard.reports.remarks import remarks
 
 _LONGEST_TEXT = 400
+_MOST_WITH_ITEMS, _UNFOLDED = 50, 3  # cells
 
 
 def render(report: Report, view: View, most: int | None = None) -> str:
@@ -60,7 +62,7 @@ def table(head: Iterable[str], rows: list[list[str]], most: int | None = None) -
 def _of_check(report: CheckReport, view: View, most: int | None) -> list[str]:
     word, sentence = phrases.headline(report)
     joint = " " if word == "BLOCKED" else ": "
-    step, attention = next_step(report, view), phrases.needing_attention(report)
+    attention = phrases.needing_attention(report)
     listed = {row.cell for row in attention}
     others = sorted(
         (row for row in report.cells if row.cell not in listed), key=phrases.worst_change
@@ -72,14 +74,39 @@ def _of_check(report: CheckReport, view: View, most: int | None) -> list[str]:
         *(text if text in FIXED else f"⚠️ {_quote(text, 1000)}" for text in cautions(report)),
         _standing(report.standing, most),
         _findings(report, attention, most),
+        *_items(report, most),
         *(f"**{title}**\n\n{_list(lines)}" for title, lines in phrases.losses(report)),
         _pooled(report, most),
         f"<details><summary>The grid</summary>\n\n{grid}\n\n</details>",
         _notes(report, view, most),
-        " · ".join(f"{MARKS[v]} {n:,} {phrases.words(v)}" for v, n in report.counts.items()),
-        f"**Next:** {step.advice}" if step.advice else "",
-        escaping.code_block([line[:1000] for line in step.command]) if step.command else "",
+        " · ".join(text for _, text in phrases.tally(report)),
+        *_step("", to_the_items(report, view)),
+        *_step("**Next:** ", next_step(report, view)),
     ]
+
+
+def _step(lead: str, step: Step) -> list[str]:
+    command = [escaping.code_block([line[:1000] for line in step.command])] if step.command else []
+    return [lead + step.advice, *command] if step.advice else []
+
+
+def _items(report: CheckReport, most: int | None) -> list[str]:
+    """The worst few of each cell that blocks. Those of the first cells are unfolded."""
+    name, sections = phrases.namer(report), []
+    for cell in report.decision.blocking[:most][:_MOST_WITH_ITEMS]:
+        lists = report.culprits(cell) if report.culprits else []
+        parts = [
+            f"{culprits.summary(found, _quote(found.metric))}\n\n"
+            + table(map(_quote, head), [list(map(_quote, row)) for row in rows])
+            for found in lists
+            for head, rows in [culprits.as_table(found)]
+        ]
+        if parts:
+            sections.append("\n\n".join([f"#### Items in {_quote(name(cell))}", *parts]))
+    if rest := sections[_UNFOLDED:]:
+        title = f"<details><summary>Items in {count(len(rest), 'more cell')}</summary>"
+        return [*sections[:_UNFOLDED], title, *rest, "</details>"]
+    return sections
 
 
 def _quote(text: str, longest: int = _LONGEST_TEXT) -> str:
@@ -122,7 +149,7 @@ def _findings(report: CheckReport, attention: list[JudgedCell], most: int | None
                     "<br>".join(filter(None, map(_quote, (name(row.cell), phrases.owners(row))))),
                     _quote(figure.metric),
                     f"{MARKS[figure.finding.verdict]} {phrases.status(figure.finding)}",
-                    numbers.movement(figure.movement),
+                    _moved(figure),
                     numbers.change(figure.movement),
                     noise.threshold(figure),
                     phrases.flips(figure),
@@ -131,6 +158,10 @@ def _findings(report: CheckReport, attention: list[JudgedCell], most: int | None
             )
     head = ("Cell", "Metric", "Verdict", "Baseline → now", "Change", "Limit", "Items", "Why")
     return table(head, rows, most)
+
+
+def _moved(figure: FigureReport) -> str:
+    return "<br>".join(filter(None, [phrases.movement(figure), phrases.of_all_items(figure)]))
 
 
 def _cells(report: ScoreReport, cells: Sequence[CellReport], most: int | None) -> str:
@@ -144,8 +175,9 @@ def _cells(report: ScoreReport, cells: Sequence[CellReport], most: int | None) -
             if isinstance(figure, JudgedFigure):
                 verdict = figure.finding.verdict
                 row += [
-                    numbers.change(figure.movement),
-                    f"{MARKS[verdict]} {phrases.words(verdict)}",
+                    numbers.change(figure.movement)
+                    + " on shared items" * figure.is_on_shared_items,
+                    f"{MARKS[verdict]} {phrases.status(figure.finding)}",
                 ]
                 row += [noise.threshold(figure)] if has_reruns else []
             rows.append(row)
@@ -159,9 +191,11 @@ def _pooled(report: ScoreReport, most: int | None) -> str:
     rows = []
     for row in report.pooled:
         for figure in row.figures:
-            value, mean, worst = numbers.movement(figure.movement), "", ""
+            value, mean, worst = phrases.movement(figure), "", ""
             if change := numbers.change(figure.movement):
                 value += f" ({change})"
+            if of_all := phrases.of_all_items(figure):
+                value += f"<br>{of_all}"
             if across := figure.across:
                 places = numbers.places_of(figure.movement)
                 mean = numbers.number(across.mean, places)
@@ -171,4 +205,4 @@ def _pooled(report: ScoreReport, most: int | None) -> str:
             rows.append(
                 [_quote(row.cell.capability.lstrip()), _quote(figure.metric), value, mean, worst]
             )
-    return table(("Pooled", "Metric", "All items", "Mean of domains", "Worst domain"), rows, most)
+    return table(("Pooled", "Metric", "All domains", "Mean of domains", "Worst domain"), rows, most)

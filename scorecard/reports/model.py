@@ -1,10 +1,11 @@
 """What the reports of `score`, `check` and `rebase` hold. `assembly` makes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
+from scorecard.advice.culprits import Culprits
 from scorecard.advice.dropped import Dropped
 from scorecard.common.cells import Cell
 from scorecard.common.directions import Better
@@ -90,6 +91,14 @@ class JudgedFigure(FigureReport):
         return max(comparison.before.estimate.scored - self.missing, 0)
 
     @property
+    def is_on_shared_items(self) -> bool:
+        """Whether its change is measured on only some of the items that its value is of."""
+        change = self.change
+        if change is None or change.of_samples or self.figure.parts:
+            return False
+        return change.shared < self.estimate.scored
+
+    @property
     def movement(self) -> Movement:
         return movement_of(self.judgement.case)
 
@@ -140,6 +149,8 @@ class Index(NamedTuple):
 class Reading(NamedTuple):
     """How the run was read."""
 
+    run: str  # its name
+    time: datetime
     config: str  # its name
     default_metrics: Mapping[str, Definition]  # if there is no config
     unread_scores: Mapping[str, Definition]  # of logs, each with the metric that would gate it
@@ -176,6 +187,9 @@ class CheckReport(ScoreReport):
     exceptions: Sequence[DatedRule]  # of the config, the first to end first
     day: date
     dropped: Dropped | None
+    culprits: (
+        Callable[[Cell], list[Culprits]] | None
+    )  # of a cell that blocks, if items may be shown
     standing: Standing | None
     unheld: bool  # whether it ran in a CI job for which no base was found
     overruled: (

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from scorecard.advice.culprits import is_about_items
 from scorecard.common import shell
 from scorecard.common.cells import Cell
 from scorecard.common.errors import count
@@ -17,13 +18,27 @@ from scorecard.pairing.obstacles import Mismatch
 from scorecard.reports import View, commands
 from scorecard.reports.model import CheckReport, JudgedFigure, RebaseReport
 from scorecard.reports.noise import is_doubtful
-from scorecard.reports.phrases import needing_attention
+from scorecard.reports.phrases import needing_attention, of_each_kind
 from scorecard.reports.remedies import Remedy, remedies
 
 
 class Step(NamedTuple):
     advice: str = ""
     command: Sequence[str] = ()  # its lines
+
+
+def to_the_items(report: CheckReport, view: View) -> Step:
+    """How to list the items behind a block, where there are any."""
+    judgements = report.decision.judgements.values()
+    if (
+        report.unpaired
+        or isinstance(report, RebaseReport)
+        or not any(map(is_about_items, judgements))
+    ):
+        return Step()
+    if view.arguments.in_memory:
+        return Step("To list the items, call `scorecard.explain` with the same arguments.")
+    return Step("To list the items:", commands.comparing("explain", view))
 
 
 def next_step(report: CheckReport, view: View) -> Step:
@@ -46,7 +61,7 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
         return Step(advice, [f"# - {flow(rule)}" for rule in rules])
     is_unsigned = any(each.signs_rules for each in found)
     if any(each.needs_a_run for each in found) and not is_unsigned:
-        return Step(advice + " `scorecard explain` shows what else broke." * bool(others))
+        return Step(advice + " Other figures block too." * bool(others))
     if report.standing and report.standing.behind:
         advice += " Merge the base first."
 
@@ -62,7 +77,7 @@ def _by_remedies(report: CheckReport, view: View) -> Step | None:
             f"{advice} {lead}, and then check again:", commands.sign_rules(view, rules, why)
         )
     if others:
-        advice += " Other figures block too, and `scorecard explain` shows what broke."
+        advice += " Other figures block too."
     why = reason(found, is_whole=not others)
     advice += (
         " If all of it is intended, say why:"
@@ -112,7 +127,7 @@ def _for_a_block(report: CheckReport, view: View) -> Step:
     if _only_doubts(at_fault):
         return _sign_reruns(report, view)
     if isinstance(report.baseline, FromFile):
-        usual = "Mend what is listed above, or set limits that fit. `scorecard explain` shows the items."
+        usual = "Mend what is listed above, or set limits that fit."
         return _for_unread(unread) if unread and not losses else Step(usual)
     if not blocking:
         advice = (
@@ -124,7 +139,7 @@ def _for_a_block(report: CheckReport, view: View) -> Step:
         return Step(advice, rebase(every_loss, "Score the baseline by the current methods"))
     if losses:
         merge = " merge the base and" if report.standing and report.standing.behind else ""
-        advice = f"`scorecard explain` shows what broke. If it is intended,{merge} say why:"
+        advice = f"Mend the model. Or, if the loss is intended,{merge} sign it with your reason:"
         return Step(advice, rebase(every_loss, Placeholder.INTENDED))
     if unread:
         advice, rule = _for_unread(unread)
@@ -160,10 +175,10 @@ def _sign_reruns(report: CheckReport, view: View) -> Step:
     runs = [f"RUN{number}" for number in range(1, 5)]
     advice = "Noise could explain every drop above. To measure it, evaluate the baseline's model four times"
     if isinstance(report.baseline, FromFile):
-        parts = [shell.join(["scorecard", "check", *view.arguments])]
+        parts = [shell.join(["scorecard", "check", *view.arguments.runs, *view.arguments.reading])]
         parts += [f"--against {run}" for run in runs]
         return Step(f"{advice}, and give each run:", shell.lines(parts, view.width - 2))
-    of_reruns = view._replace(arguments=(*runs, *commands.options_of(view)))
+    of_reruns = view._replace(arguments=view.arguments._replace(runs=tuple(runs)))
     command = commands.rebase(report, of_reruns, [], "Measure the noise")
     otherwise = "If that model always answers alike, the loss is real, and --accept CELL signs it"
     return Step(f"{advice} and sign those runs. ({otherwise}.)", command)
@@ -201,7 +216,7 @@ def _after_rebase(report: RebaseReport, view: View) -> Step:
         return Step("Run it again without --dry-run to sign it.")
     advice = "Commit the ledger with the config."
     if rebase.still_blocking:
-        advice += f" `check` will still block on {count(len(rebase.still_blocking), 'cell')}."
+        advice += f" `check` will still block on {of_each_kind(rebase.still_blocking)}."
     lines = [shell.join(["git", "add", report.written.ledger])]
     if left := report.written.public_item_files:
         items = Path(report.written.ledger, "items").as_posix()

@@ -31,6 +31,26 @@ def is_doubtful(figure: JudgedFigure) -> bool:
     return is_past and judgement.p_adjusted is not None and judgement.p_adjusted > rate
 
 
+def kind_of_drop(figure: JudgedFigure) -> str:
+    """For a change past its limit: `clear`, or `doubtful` if noise could explain it. Otherwise empty."""
+    judgement, reason = figure.judgement, figure.finding.reason
+    if not isinstance(reason, PastLimit | Excused | Collapsed):
+        return ""
+    change = figure.change
+    is_steady = bool(
+        change and change.reruns and change.reruns.spread.steady and not change.of_samples
+    )
+    if isinstance(reason, Collapsed) or (
+        isinstance(reason, PastLimit) and (reason.on_shared_items or is_steady)
+    ):
+        return "clear"
+    return (
+        "doubtful"
+        if isinstance(reason, Excused) or judgement.p_adjusted is None or is_doubtful(figure)
+        else "clear"
+    )
+
+
 def could_explain(figure: JudgedFigure) -> str:
     """Whether noise could explain a drop, in plain words."""
     judgement, change = figure.judgement, figure.change
@@ -54,8 +74,8 @@ def could_explain(figure: JudgedFigure) -> str:
     is_clear = chance <= (judgement.limits.significance or USUAL_RATE)
     if change.reruns is None:
         if is_clear:
-            return "Items flipping by chance are an unlikely cause. No reruns show how far a whole cell moves."
-        return f"Items that flip by chance could explain it. No reruns show whether they do. {reach}".strip()
+            return "Chance is an unlikely cause, but only reruns can show how much runs of one model differ."
+        return f"This could be chance, if answers vary between runs. Reruns would show that. {reach}".strip()
     if is_clear and abs(change.delta) < (figure.noise or 0):
         return "Reruns of the baseline move the figure as far, but seldom by these items."
     if is_clear:

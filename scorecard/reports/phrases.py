@@ -1,7 +1,7 @@
 """The words that all reports of a grid share. They are not yet escaped."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 
 from scorecard.common.cells import DEFAULT, Cell
@@ -42,11 +42,36 @@ def words(name: str) -> str:
 def status(finding: Finding) -> str:
     if finding.blocks or finding.verdict in _IN_ORDER:
         return words(finding.verdict)
-    return f"{words(finding.verdict)} (does not block)"
+    why = "warning only" if finding.verdict == Verdict.REGRESSED else "does not block"
+    return f"{words(finding.verdict)} ({why})"
 
 
 def value(figure: FigureReport) -> str:
     return numbers.number(figure.evidenced_value, numbers.places_of(figure.movement))
+
+
+def of_all_items(figure: FigureReport) -> str:
+    """Where items were added or newly scored, the value on all of them. Otherwise empty."""
+    if not (isinstance(figure, JudgedFigure) and figure.is_on_shared_items):
+        return ""
+    return f"{value(figure)} on all {count(figure.estimate.scored, 'item')}"
+
+
+def movement(figure: FigureReport) -> str:
+    """`baseline → now`, with the items that it is on, unless those are all."""
+    moved = numbers.movement(figure.movement)
+    if isinstance(figure, JudgedFigure) and figure.is_on_shared_items and figure.shared:
+        return f"{moved} on {count(figure.shared, 'shared item')}"
+    return moved
+
+
+def now(figure: JudgedFigure) -> str:
+    """The value that its change leads to. Where items were added, that is on the shared ones."""
+    if figure.change is None or not figure.is_on_shared_items or figure.evidenced_value is None:
+        return value(figure)
+    return numbers.number(
+        figure.change.baseline + figure.change.delta, numbers.places_of(figure.movement)
+    )
 
 
 def interval(figure: FigureReport) -> str:
@@ -116,7 +141,7 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
     cells = count(len(report.cells), "cell")
     if isinstance(report, RebaseReport):
         if report.rebase.refused:
-            worse = count(len({loss.cell for loss in report.rebase.refused}), "cell")
+            worse = of_each_kind({loss.cell: None for loss in report.rebase.refused})
             return "REFUSED", f"{worse} would be dropped or worsened; nothing was written"
         if report.written:
             return "REBASED", f"entry {report.rebase.seq} holds {_held(report)}"
@@ -127,12 +152,7 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
 
     scope = " (partial: only some cells were checked)" if report.decision.partial else ""
     if blocking := report.decision.blocking:
-        kinds = Counter(map(_kind, blocking))
-        causes = [f"{kinds.pop('cell'):,} of {cells}"] if "cell" in kinds else []
-        causes += [
-            count(number, kind).replace("indexs", "indices") for kind, number in kinds.items()
-        ]
-        return "BLOCKED", f"by {' and '.join(causes)}{scope}"
+        return "BLOCKED", f"by {of_each_kind(blocking, among=cells)}{scope}"
     if report.decision.compared and not report.passed:
         return (
             "BLOCKED",
@@ -143,7 +163,39 @@ def headline(report: CheckReport | RulesReport) -> tuple[str, str]:
         return "BLOCKED", f"because no cell could be {held}{scope}"
     passes = report.counts.get(Verdict.PASS, 0)
     rest = "; the others do not block" if passes < len(report.cells) else ""
+    rows = (*report.cells, *report.pooled)
+    if warned := [row.cell for row in rows if row.finding.verdict == Verdict.REGRESSED]:
+        rest = f"; {of_each_kind(warned)} regressed, with only a warning"
     return "PASSED", f"{passes:,} of {cells} inside every limit{rest}{scope}"
+
+
+def of_each_kind(cells: Iterable[Cell], among: str = "") -> str:
+    """As in `2 cells and 1 pooled figure`, or with `among` as in `2 of 9 cells and 1 pooled figure`."""
+    kinds = Counter(map(_kind, cells))
+    parts = [f"{kinds.pop('cell'):,} of {among}"] if among and "cell" in kinds else []
+    parts += [count(number, kind).replace("indexs", "indices") for kind, number in kinds.items()]
+    return " and ".join(parts)
+
+
+def tally(report: CheckReport) -> list[tuple[Verdict, str]]:
+    """The cells of each verdict, with warnings apart. Then the pooled figures, gaps and indices at fault."""
+    found: dict[tuple[bool, Verdict, bool], list[Cell]] = {}
+    for row in (*report.cells, *report.pooled):
+        verdict = row.finding.verdict
+        if not (row.cell.pooled and verdict in _IN_ORDER):
+            is_warning = verdict == Verdict.REGRESSED and not row.finding.blocks
+            found.setdefault((row.cell.pooled, verdict, is_warning), []).append(row.cell)
+    lines = []
+    for key in sorted(found, key=lambda key: (key[0], list(Verdict).index(key[1]), key[2])):
+        is_pooled, verdict, is_warning = key
+        number = f"{of_each_kind(found[key])}:" if is_pooled else f"{len(found[key]):,}"
+        lines.append(
+            (
+                verdict,
+                f"{MARKS[verdict]} {number} {words(verdict)}" + " (warning only)" * is_warning,
+            )
+        )
+    return lines
 
 
 def _kind(cell: Cell) -> str:
@@ -157,13 +209,15 @@ def _held(report: RebaseReport) -> str:
     return count(sum(bool(row.scores.figures) for row in report.cells), "cell")
 
 
-def baseline(origin: FromEntry | FromFile | None) -> str:
+def baseline(origin: FromEntry | FromFile | None, with_age: bool = False) -> str:
+    """An age goes stale in a report that is kept, so those get the date."""
     if origin is None:
         return "none yet"
     if isinstance(origin, FromFile):
         return origin.file
     days = (datetime.now(UTC) - datetime.fromisoformat(origin.time)).days
     age = f"{count(days, 'day')} old" if days > 0 else "under a day old"
+    age = age if with_age else f"signed {origin.time[:10]}"
     text = f"entry {origin.seq}, {age}, by {origin.signer}: {shorten(origin.reason, 100)}"
     return f"{text} ({meta(origin.meta, 4)})" if origin.meta else text
 

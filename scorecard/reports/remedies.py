@@ -202,8 +202,8 @@ def _for_errors(report: CheckReport, blocks: list[Block]) -> Remedy:
 
 def _for_curation(report: CheckReport, blocks: list[Block]) -> Remedy:
     advice = (
-        "Items were deleted or relabelled. If that is intended, `--accept-items` signs it, and no loss "
-        "on the items that remain."
+        "Items were deleted or relabelled, or have another weight. If that is intended, `--accept-items` "
+        "signs that change. It accepts no loss on the other items."
     )
     reason = "Curate the test set"
     if dropped := report.dropped:

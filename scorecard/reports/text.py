@@ -12,7 +12,7 @@ from scorecard.reports.model import (
     RulesReport,
     ScoreReport,
 )
-from scorecard.reports.next_step import next_step
+from scorecard.reports.next_step import next_step, to_the_items
 from scorecard.reports.phrases import MARKS
 from scorecard.reports.remarks import remarks
 from scorecard.reports.terminal import Page, Styled, fit
@@ -38,7 +38,9 @@ def render(report: Report, view: View) -> str:
 def _check(page: Page, report: CheckReport) -> None:
     page.say(" ".join(phrases.headline(report)), "green" if report.passed else "red")
     if report.baseline:
-        page.say(f"Baseline: {phrases.baseline(report.baseline)}", "dim")
+        page.say(
+            f"Baseline: {phrases.baseline(report.baseline, with_age=not page.view.is_saved)}", "dim"
+        )
     for caution in cautions(report):
         page.say(caution, "yellow", hang=0)
     history.write_standing(page, report.standing)
@@ -56,12 +58,14 @@ def _check(page: Page, report: CheckReport) -> None:
     _notes(page, remarks(report, page.view.everything))
 
     page.gap()
-    counts = report.counts.items()
-    page.say("   ".join(f"{MARKS[v]} {n:,} {phrases.words(v)}" for v, n in counts), "bold")
-    step = next_step(report, page.view)
-    if step.advice:
-        page.say(f"Next: {step.advice}")
-        page.verbatim(step.command)
+    page.say("   ".join(text for _, text in phrases.tally(report)), "bold")
+    for lead, step in (
+        ("", to_the_items(report, page.view)),
+        ("Next: ", next_step(report, page.view)),
+    ):
+        if step.advice:
+            page.say(lead + step.advice)
+            page.verbatim(step.command)
 
 
 def _notes(page: Page, notes: list[str]) -> None:
@@ -104,11 +108,12 @@ def _findings(page: Page, report: CheckReport) -> None:
 
 
 def _movement(page: Page, figure: JudgedFigure) -> None:
-    parts = [f"{figure.metric} {numbers.movement(figure.movement)}"]
+    parts = [f"{figure.metric} {phrases.movement(figure)}"]
     if figure.change:
         limit = noise.threshold(figure)
         parts.append(f"change {numbers.change(figure.movement)}" + f", limit {limit}" * bool(limit))
     page.say("   ".join(filter(None, [*parts, phrases.flips(figure)])), indent=2)
+    page.say(phrases.of_all_items(figure), indent=4)
 
 
 def _details(figure: JudgedFigure) -> str:
@@ -185,13 +190,18 @@ def _pooled(page: Page, report: ScoreReport) -> None:
         return
     judged, one_capability = isinstance(report, CheckReport), phrases.has_one_capability(report)
     page.gap()
-    page.say("Pooled (never rescues a cell)" if judged else "Pooled", "bold")
+    page.say(
+        "Pooled over all domains (a gain here excuses no cell)" if judged else "Pooled", "bold"
+    )
     if isinstance(report, CheckReport) and len(figures) > _MOST_POOLED:
         # Those beside the worst cells matter most.
         troubled = {cell.capability for cell in report.decision.blocking}
         figures.sort(key=lambda pair: pair[0] not in troubled)
     shown = figures if page.view.everything else figures[:_MOST_POOLED]
-    rows: list[list[str | Styled]] = [["", "", "", "", ("domain mean", "dim"), ("worst", "dim")]]
+    rows: list[list[str | Styled]] = [
+        ["", "", "", "", "", ("domain mean", "dim"), ("worst", "dim")]
+    ]
+    added = []
     for capability, figure in shown:
         moved, mean, worst = figure.movement, "", ""
         if across := figure.across:
@@ -200,8 +210,15 @@ def _pooled(page: Page, report: ScoreReport) -> None:
             worst = f"{numbers.number(across.worst_value, places)} {fit(across.worst_domain, 24)}"
         extra = numbers.change(moved) if judged else phrases.interval(figure)
         lead = "" if one_capability else capability
-        rows.append([lead, figure.metric, numbers.movement(moved), extra, mean, worst])
+        mark = MARKS.get(figure.finding.verdict, "") if isinstance(figure, JudgedFigure) else ""
+        rows.append([mark, lead, figure.metric, numbers.movement(moved), extra, mean, worst])
+        if of_all := phrases.of_all_items(figure):
+            added.append(
+                f"{lead} {figure.metric}: {phrases.movement(figure)}, and {of_all}".lstrip()
+            )
     page.table(rows)
+    for line in added:
+        page.say(line, "dim", 2)
     if len(shown) < len(figures):
         page.say(f"… and {len(figures) - len(shown):,} more (--all shows all)", "dim", 2)
 

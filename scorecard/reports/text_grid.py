@@ -10,13 +10,16 @@ from scorecard.reports.terminal import Page, Styled, fit, width_of
 _WHOLE_GRID = 60  # figures; of a larger grid, only the worst corner is shown
 _WORST_DOMAINS = 10
 _NAME_WIDTH, _HEAD_WIDTH = 28, 20
+_ALL_ITEMS = "  all items"
 Column = tuple[str, str]  # a metric and a capability
 
 
 def style(finding: Finding) -> str:
     if finding.blocks:
         return "red"
-    return {Verdict.PASS: "green", Verdict.NEW: ""}.get(finding.verdict, "yellow")
+    return {Verdict.PASS: "green", Verdict.NEW: "", Verdict.UNGATED: ""}.get(
+        finding.verdict, "yellow"
+    )
 
 
 def write(page: Page, report: CheckReport) -> None:
@@ -33,15 +36,21 @@ def write(page: Page, report: CheckReport) -> None:
     room = page.view.width - name_width - 2
     widths = {column: _width(column, entries) for column, entries in columns.items()}
     # The columns came worst first, so the worst are the ones that stay.
-    kept = list(columns) if whole else _blocks(list(columns), widths, room)[0]
+    kept = list(columns) if whole else blocks(list(columns), widths, room)[0]
     kept.sort(key=lambda column: (metrics.index(column[0]), column[1]))
 
     page.gap()
     title = f"Grid: {metrics[0]}" if len(metrics) == 1 else "Grid: value"
     level = f"; evidence {min(levels)}" if len(levels) == 1 else ", with evidence level"
     page.say(f"{title} and change{level}", "bold")
+    of_all = {
+        (row.cell.domain, figure.metric, row.cell.capability): f"  {phrases.value(figure)}"
+        for row in report.cells
+        for figure in row.figures
+        if figure.is_on_shared_items
+    }
     several_capabilities = not phrases.has_one_capability(report)
-    for block in _blocks(kept, widths, room):
+    for block in blocks(kept, widths, room):
         rows: list[list[str | Styled]] = []
         if len(metrics) > 1:
             rows.append(["", *((fit(metric, _HEAD_WIDTH), "dim") for metric, _ in block)])
@@ -51,6 +60,8 @@ def write(page: Page, report: CheckReport) -> None:
             label = fit(domain, name_width)
             padded = label + " " * (name_width - width_of(label))
             rows.append([padded, *(columns[column].get(domain, "") for column in block)])
+            if any(values := [of_all.get((domain, *column), "") for column in block]):
+                rows.append([(text, "dim") for text in (_ALL_ITEMS, *values)])
         page.table(rows)
         page.gap()
     if hidden := figures - sum(len(columns[column]) for column in kept):
@@ -72,13 +83,15 @@ def _columns(
         if domain is not None and domain in domains:
             level = row.scores.evidence.level if with_level and row.scores.items else ""
             for figure in row.figures:
-                columns.setdefault((figure.metric, capability), {})[domain] = _entry(figure, level)
+                columns.setdefault((figure.metric, capability), {})[domain] = entry(figure, level)
     return columns
 
 
-def _entry(figure: JudgedFigure, level: str) -> Styled:
+def entry(figure: JudgedFigure, level: str = "") -> Styled:
     change = "" if figure.evidenced_value is None else numbers.change(figure.movement)
-    parts = [phrases.MARKS[figure.finding.verdict], phrases.value(figure), change, level]
+    if change and figure.is_on_shared_items:
+        change += " shared"
+    parts = [phrases.MARKS.get(figure.finding.verdict, " "), phrases.now(figure), change, level]
     return " ".join(filter(None, parts)), style(figure.finding)
 
 
@@ -87,11 +100,11 @@ def _width(column: Column, entries: dict[str, Styled]) -> int:
     return 2 + max(*heads, *(len(text) for text, _ in entries.values()))
 
 
-def _blocks(columns: list[Column], widths: dict[Column, int], room: int) -> list[list[Column]]:
+def blocks[T](columns: list[T], widths: dict[T, int], room: int) -> list[list[T]]:
     """Runs of columns that each fit into `room`."""
-    blocks: list[list[Column]] = []
+    found: list[list[T]] = []
     for column in columns:
-        if not blocks or sum(widths[held] for held in blocks[-1]) + widths[column] > room:
-            blocks.append([])
-        blocks[-1].append(column)
-    return blocks
+        if not found or sum(widths[held] for held in found[-1]) + widths[column] > room:
+            found.append([])
+        found[-1].append(column)
+    return found

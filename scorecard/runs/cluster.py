@@ -103,7 +103,9 @@ def _read(
 ) -> tuple[Any, ...]:
     """The scan, and the keys of the rows that it folded, in that many ranges."""
     spilled: list[Digests] = [np.zeros(0, np.uint64)]
-    found = scan.scan(plan, {number: source}, lambda sizes, rows: large, spilled.append)
+    found = scan.scan(plan, {number: source}, lambda sizes, rows: large, spilled.append)._replace(
+        kept=[]
+    )
     if not ranges:
         return (found,)
     keys = np.sort(np.concatenate(spilled))

@@ -21,6 +21,7 @@ from scorecard.reading.source import HeaderGrewError
 from scorecard.reading.table import Table
 from scorecard.runs import refusals, repeated_ids, reruns, scan
 from scorecard.runs.file_names import add_name_columns
+from scorecard.runs.kept import Kept
 from scorecard.runs.labels import refuse_without_labels, with_labels
 from scorecard.runs.manifests import read_manifests
 from scorecard.runs.reconciling import reconcile
@@ -97,6 +98,8 @@ def _plan(table: Table, runs: list[Table], config: Config) -> Plan:
     for run in runs:
         if not run.header:
             raise _no_rows(run)
+    for column in config.shown:
+        table.require(column, f"It is named in {config.place('report', 'show')}.")
     plan = bind(config, table)
     return replace(plan, manifests=read_manifests(plan))
 
@@ -127,12 +130,12 @@ def _arranged(plan: Plan, found: scan.Scan) -> Run:
         is_paired = plan.has_ids or plan.table.runs
         items = by_id(rows, partial(place_of, plan)) if is_paired else by_content(rows)
         reruns.refuse_parts(plan.table, rows, items)
-    population = Population(items if found.kept else replace(items, origin=None), found.buckets)
+    population = Population(items, found.buckets)
     refusals.refuse_unfit_values(population.members, found.remarks, plan)
     refusals.refuse_too_many_classes(population.members, plan.table.name)
     digest_of = cache(partial(_record_digest, plan.config))
     levels = evidence.levels(cells, plan, found.remarks, digest_of)
-    return Run(plan, population, levels, found.remarks, found.kept)
+    return Run(plan, population, levels, found.remarks, Kept(found.kept))
 
 
 def _no_rows(table: Table) -> InputError:

@@ -6,7 +6,7 @@ from scorecard.common.cells import Cell
 from scorecard.items.evidence import Evidence
 from scorecard.items.plan import Plan
 from scorecard.items.remarks import Remarks
-from scorecard.reading.source import Columns
+from scorecard.runs.kept import Kept
 from scorecard.tallies.population import Population
 
 
@@ -15,4 +15,4 @@ class Run(NamedTuple):
     population: Population
     evidence: dict[Cell, Evidence]
     remarks: Remarks
-    kept: list[Columns]  # the rows as they were read, if asked for; `Items.origin` points into them
+    kept: Kept

@@ -18,10 +18,9 @@ from scorecard.items.model import NO_ITEMS, MeasuredRows
 from scorecard.items.placing import refuse_too_many
 from scorecard.items.plan import Plan
 from scorecard.items.remarks import Remarks, added_up
-from scorecard.reading.harnesses.log import SHOWN
 from scorecard.reading.source import Columns, Source, column_key
 from scorecard.reading.table import Batch
-from scorecard.runs import repeated_ids
+from scorecard.runs import kept, repeated_ids
 from scorecard.tallies import folding
 from scorecard.tallies.folding import NO_BUCKETS, Buckets
 from scorecard.tallies.population import Population
@@ -39,7 +38,7 @@ class Scan(NamedTuple):
     rows: list[MeasuredRows]  # of the cells that are not folded
     buckets: Buckets
     remarks: Remarks
-    kept: list[Columns]  # the rows as they were read, if they were asked for
+    kept: list[kept.Piece]
 
 
 def large_cells(sizes: Counter[Cell], rows: int) -> set[Cell]:
@@ -80,12 +79,14 @@ def scan(
 ) -> Scan:
     """`spill` gets the sorted keys of the rows that are folded.
 
-    With `keep`, the rows are kept as they were read: those columns, and all that are not long text.
+    The columns that reports show are kept as they were read, unless the run is large. With `keep`, so
+    are those columns, and all that are not long text.
     """
-    others = set() if keep is None else set(map(column_key, plan.table.header)) - plan.columns
+    shown = kept.for_reports(plan)
+    others = set(shown if keep is None else map(column_key, plan.table.header)) - plan.columns
     others.discard("")
     numbers = {id(source): number for number, source in sources.items()}
-    held, kept, remarks = list[MeasuredRows](), list[Columns](), list[Remarks]()
+    held, pieces, remarks = list[MeasuredRows](), list[kept.Piece](), list[Remarks]()
     sizes, rows, rows_at_last_fold = Counter[Cell](), 0, 0
     scanned = Future[_Scanned]()
     scanned.set_result(_Scanned([], []))
@@ -98,10 +99,17 @@ def scan(
             held.append(part)
             remarks.append(noticed)
             if keep is not None:
-                kept.append(_without_long_text(batch, plan, others, keep))
+                columns = _without_long_text(
+                    batch, others, [*keep, *shown, *kept.for_explain(plan)]
+                )
+            else:
+                columns = {key: batch.columns[key] for key in shown}
+            pieces.append(kept.Piece(columns, part.id, part.cell, part.cells))
             sizes.update(sizes_of(part.cells, part.cell))
             refuse_too_many(len(sizes), plan)
             rows += noticed.rows
+            if keep is None and rows > MAX_ROWS:
+                pieces.clear()
             progress.report(f"Reading: {rows:,} rows")
             if rows - rows_at_last_fold >= MAX_ROWS // 4 and (large := choose(sizes, rows)):
                 scanned = folder.submit(_fold, scanned.result(), held, large, plan, spill)
@@ -109,7 +117,7 @@ def scan(
     small, folded = scanned.result()
     small, folded = _fold(_Scanned([], folded), small + held, choose(sizes, rows), plan, spill)
     buckets = folding.merge(folded, plan.whole)[0] if folded else NO_BUCKETS
-    return Scan(small, buckets, added_up(remarks), kept)
+    return Scan(small, buckets, added_up(remarks), pieces)
 
 
 def merge(plan: Plan, scans: Sequence[Scan]) -> Scan:
@@ -154,9 +162,8 @@ def _fold(
     return _Scanned(small, folded)
 
 
-def _without_long_text(batch: Batch, plan: Plan, others: set[str], keep: list[str]) -> Columns:
-    asked = {*map(column_key, keep), column_key(plan.named.get("prediction", "prediction"))}
-    asked.update(SHOWN if plan.table.logs else ())
+def _without_long_text(batch: Batch, others: set[str], wanted: list[str]) -> Columns:
+    asked = set(map(column_key, wanted))
     long = {key for key in others - asked if batch.columns[key].nbytes > _LONG_TEXT * len(batch)}
     return {key: pa.nulls(len(batch)) if key in long else v for key, v in batch.columns.items()}
 

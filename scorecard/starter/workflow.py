@@ -74,7 +74,7 @@ def for_gitlab(job: Job) -> list[str]:
     return [
         *told,
         "  For a note on each merge request, put a project access token with the scope api",
-        "  in the masked variable SCORECARD_GITLAB_TOKEN.",
+        "  and the role Reporter in the masked variable SCORECARD_GITLAB_TOKEN.",
         "",
         'To make it binding, turn on "Pipelines must succeed" and code-owner approval,',
         "  and give these paths an owner in .gitlab/CODEOWNERS:",

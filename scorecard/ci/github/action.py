@@ -19,7 +19,7 @@ from scorecard.ci.github import event
 from scorecard.common.errors import InputError
 from scorecard.common.extras import MissingExtraError
 from scorecard.gate.verdicts import Source
-from scorecard.reports import escaping, numbers, phrases, streams
+from scorecard.reports import escaping, phrases, streams
 from scorecard.reports.model import CheckReport
 
 MAX_SUMMARY_BYTES = 1 << 20
@@ -47,9 +47,8 @@ def main() -> int:
     advisory, wants_comment = _switch("advisory"), _switch("comment")
     gate = step.gate(_input("config"), _input("name"), os.environ.get(event.WORKSPACE))
     lead, level = (gate.title + _ADVISORY, "warning") if advisory else (gate.title, "error")
-    view = step.view(_runs(), _input("config"), _input("ledger"))
     folder = Path(tempfile.mkdtemp(prefix="scorecard-report-", dir=os.environ.get("RUNNER_TEMP")))
-    outcome = step.run(partial(_check, advisory), view, folder)
+    outcome = step.run(partial(_check, advisory), folder)
 
     outputs = {"artifact": f"scorecard-{gate.key}", "exit-code": str(outcome.code)}
     outputs["passed"] = json.dumps(outcome.code == 0)
@@ -128,10 +127,7 @@ def _annotate(report: CheckReport, level: str, config: str) -> None:
     shown = rows if len(rows) <= MAX_ANNOTATIONS else rows[: MAX_ANNOTATIONS - 1]
     for row in shown:
         faults = phrases.faulty_figures(row)
-        lines = [
-            f"{each.metric} {numbers.movement(each.movement)}: {phrases.why(each)}"
-            for each in faults
-        ]
+        lines = [f"{each.metric} {phrases.movement(each)}: {phrases.why(each)}" for each in faults]
         lines += filter(None, [phrases.owners(row)])
         places = " ".join(setting.place for setting in faults[0].judgement.limits.settings)
         is_own = row.finding.source == Source.FILE and not report.overruled

@@ -17,7 +17,7 @@ MAX_NOTE_BYTES = 1 << 16  # GitLab takes a million characters, which nobody woul
 
 
 def main(
-    predictions: tuple[str, ...], config: str | None, ledger: str | None, name: str | None
+    predictions: list[str] | None, config: str | None, ledger: str | None, name: str | None
 ) -> int:
     gate = step.gate(config, name, os.environ.get(WORKSPACE))
     # Whatever is there is the branch's: it could be an old report, or a link to another file.
@@ -27,7 +27,7 @@ def main(
     folder.unlink(missing_ok=True)
 
     check = partial(scorecard.check, predictions or None, config=config, ledger=ledger)
-    outcome = step.run(check, step.view(predictions, config, ledger), folder)
+    outcome = step.run(check, folder)
     if outcome.error:
         streams.say("Error: " + outcome.error[0], *(f"  {line}" for line in outcome.error[1:]))
         streams.emit(junit.of_error(outcome.error), folder / "report.xml")
