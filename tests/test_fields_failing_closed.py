@@ -55,6 +55,20 @@ def test_reruns_that_repeat_their_attempts_keep_their_figure(kind):
     assert [found["baseline"], found["value"]] == close([1 if kind == "pass_at_k" else 1 / 3] * 2)
 
 
+def test_reruns_of_an_agent_turn_the_guard_on():
+    def run(seed):
+        task, attempt = np.divmod(np.arange(600), 3)
+        passed = np.random.default_rng(seed).random(600) < 0.4
+        return pd.DataFrame({"id": task, "attempt": attempt, "correct": passed})
+
+    config = {"data": {"columns": {"run": "attempt"}}, "metrics": {"pass_at_k": {"k": 3}}}
+    found = [
+        first(scorecard.check(run(n), against=list(map(run, range(4))), config=config))
+        for n in range(4, 10)
+    ]
+    assert {each["verdict"] for each in found} == {"pass", "inconclusive"}
+
+
 def two_heavy():
     return pd.DataFrame(
         {"id": range(200), "correct": [1.0] * 150 + [0] * 50, "w": [200] * 2 + [1] * 198}

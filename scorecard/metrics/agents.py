@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from scorecard.common.arrays import factorise, split_groups, sum_by
+from scorecard.common.arrays import factorise, sum_by
 from scorecard.metrics.answers import right_answers
 from scorecard.metrics.forms import Fit, Terms, Totals, UndefinedError, effective_size, fitted
 from scorecard.metrics.kinds import WHOLE_ANSWERS
@@ -39,11 +39,6 @@ def _all_from(some: int, attempts: int, k: int) -> float:
 def _of_attempts(rows: Rows, k: int, chance: Callable[[int, int], float]) -> Terms:
     def fit(group: Totals) -> Fit:
         item = factorise(group["item"])[1]
-        # Reruns that each make k attempts keep them apart, since they may well make the same ones.
-        if "run" in group:
-            in_its_run = split_groups(item, group["run"], int(item.max()) + 1)[1]
-            if (np.bincount(in_its_run) < k).mean() <= _MOST_SHORT:
-                item = in_its_run
         attempts, passes = (sum_by(item, each).astype(np.intp) for each in (None, group["right"]))
         if (attempts < k).mean() > _MOST_SHORT:
             raise UndefinedError(
@@ -56,4 +51,6 @@ def _of_attempts(rows: Rows, k: int, chance: Callable[[int, int], float]) -> Ter
             np.average(of_entry, weights=group["weight"]), of_entry, support=effective_size(group)
         )
 
-    return fitted(fit, {"right": right_answers(rows)}, bounds=(0, 1), counts_repeats=True)
+    return fitted(
+        fit, {"right": right_answers(rows)}, bounds=(0, 1), counts_repeats=True, attempts=k
+    )

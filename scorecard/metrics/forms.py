@@ -59,6 +59,7 @@ class Formula:
     quantile: float | None = None  # for a quantile of the numbers `x`: which one
     ranks: str | None = None  # the name of the numbers of which only the order matters
     counts_repeats: bool = False  # whether it is a figure of an item's repeats together
+    attempts: int | None = None  # how many repeats give a run such a figure of its own
     needs_equal_repeats: bool = False  # whether it means something else with another number of them
     # Where the usual figure is kinder to a non-answer than to a wrong one: the figure that is not.
     # The gate goes by whichever of the two changed more for the worse.

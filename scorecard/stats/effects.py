@@ -25,7 +25,8 @@ def of(before: Samples, after: Samples, seed: int) -> tuple[Effects, Effects]:
 
     def deals(old: Sample, new: Sample) -> tuple[Mask, float, list[list[Outcome]]]:
         is_dealt = dealing.needed(old.outcome, new.outcome, new.grouping)
-        if new.formula.counts_repeats or not is_dealt.any():
+        # A figure of an item's repeats together is dealt only as whole runs.
+        if (new.formula.counts_repeats and not (old.by_run or new.by_run)) or not is_dealt.any():
             return np.zeros_like(is_dealt), 0.5, []
         was, now = dealing.sides(old.outcome, new.outcome)
         runs = dealing.usual_runs(was), dealing.usual_runs(now)

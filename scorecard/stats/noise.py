@@ -50,7 +50,7 @@ class _ByRun(NamedTuple):
 def measure(sample: Sample, has_ids: bool) -> list[Noise | None]:
     """Per group. None where there are no two runs that each scored most of its items."""
     formula, grouping, bucketing = sample.formula, sample.grouping, sample.grouping.bucketing
-    if sample.outcome.repeat is None or formula.counts_repeats:
+    if sample.outcome.repeat is None or (formula.counts_repeats and not sample.by_run):
         return [None] * grouping.groups
     runs, values, effects = _by_run(sample)
     squares = (effects**2).sum(axis=0)

@@ -32,6 +32,7 @@ class Sample:
     fits: list[Fit | str]  # for a fitted metric: its fit, or why it has none
     pass_fail: Mask  # whether each of its values is 0 or 1
     repeated: Mask  # whether some item was scored more than once
+    by_run: bool  # whether several runs were given, and each has a figure of its own
 
     @property
     def totals(self) -> Totals:
@@ -104,7 +105,7 @@ def sample_by(
     """`finer_tally` is the outcome's tally over `grouping.finer`, where that is at hand."""
     fits: list[Fit | str] = []
     # The figure of several runs is the mean of their own. In their rows together, AUROC or ECE differs.
-    by_run = tags.are_tagged(raw.repeat) and not formula.counts_repeats
+    by_run = tags.are_tagged(raw.repeat) and _has_a_figure_in_each_run(formula, raw)
     pass_fail = np.zeros(grouping.groups, np.bool_)
     if formula.fit:
         if (raw.owner[1:] < raw.owner[:-1]).any():  # a fit's last bits would follow the rows' order
@@ -149,7 +150,16 @@ def sample_by(
         fits=fits,
         pass_fail=pass_fail,
         repeated=repeated,
+        by_run=by_run,
     )
+
+
+def _has_a_figure_in_each_run(formula: Formula, raw: Outcome) -> bool:
+    """Reruns that each make enough attempts keep them apart, since they may well make the same ones."""
+    if not (formula.counts_repeats and formula.attempts):
+        return not formula.counts_repeats
+    item_in_run = split_groups(raw.owner, tags.runs_of(raw), int(raw.owner.max()) + 1)[1]
+    return bool(np.median(np.bincount(item_in_run)) >= formula.attempts)
 
 
 def of_each_repeat(
@@ -192,8 +202,6 @@ def linearised(
 ) -> tuple[Outcome, list[Fit | str]]:
     """Numbers whose mean is each group's value, and varies from sample to sample as it does."""
     extras: dict[str, Array] = {"item": outcome.owner, "weight": 1 / outcome.repeats()}
-    if tags.are_tagged(outcome.repeat) and not by_run:
-        extras["run"] = tags.runs_of(outcome)
     run = tags.runs_of(outcome) if by_run else None
     if run is not None:
         block = split_groups(outcome.owner, run, len(grouping.group))[1]
