@@ -91,3 +91,7 @@ def test_shell_completion(project, monkeypatch):
     }.items():
         monkeypatch.setenv(name, value)
     assert project.run().out.split() == ["rebase"]
+
+
+def test_an_empty_path_is_not_the_current_folder(project):
+    assert project.check(BASELINE, "--against", "").refused("is empty")

@@ -99,7 +99,7 @@ def test_a_changed_judge_blames_no_item():
 def test_under_a_floor_the_worst_items_are_listed():
     run = judged([5, 1, 2, 5])
     found = groups(run, run, metrics=JUDGE, thresholds=[{"min_value": 4}])
-    assert scores(found["worst", "quality"]) == [("q1", None, 1), ("q2", None, 2)]
+    assert scores(found["furthest", "quality"]) == [("q1", None, 1), ("q2", None, 2)]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_under_a_floor_the_worst_items_are_listed():
 )
 def test_a_figure_of_several_cells_names_each_items_domain(config):
     old, new = (pd.DataFrame(cell("a", 9, 9) + cell("b", right, 9)) for right in (9, 8))
-    (item,) = groups(new, old, **config)["worsened", "accuracy"]
+    ((item,),) = groups(new, old, **config).values()
     assert (item["id"], item["domain"]) == ("b-8", "b")
 
 
@@ -175,3 +175,63 @@ def test_shared_items_and_all_items_are_labelled(format):
     report = scorecard.check(new, against=old, config={}).render(format)
     assert "0.800 → 0.600 on 100 shared items" in report and "0.900 on all 400 items" in report
     assert "0.900 -0.200" not in report
+
+
+@pytest.mark.parametrize(
+    "metric", [{"kind": "auroc"}, LATENCY["latency"] | {"q": 0.95, "column": "score"}]
+)
+def test_a_rank_metric_blames_only_items_that_changed(metric):
+    label = np.arange(200) % 2
+    old = pd.DataFrame({"id": range(200), "label": label, "score": label + np.linspace(0, 2, 200)})
+    new = old.assign(score=old["score"] + 9 * old["id"].isin(range(0, 30, 2)))
+    assert {
+        int(each["id"]) for each in groups(new, old, metrics={"m": metric})["worsened", "m"]
+    } == {*range(0, 30, 2)}
+
+
+def test_the_items_that_broke_a_bound_or_widened_a_gap_may_have_improved():
+    length = {"m": {"kind": "mean", "column": "grade", "better": "lower"}}
+    found = groups(
+        judged([1, 53, 50]), judged([50] * 3), metrics=length, thresholds=[{"min_value": 45}]
+    )
+    assert scores(found["moved", "m"]) == [("q0", 50, 1)]
+
+    old, new = (pd.DataFrame(cell("a", right, 9) + cell("b", 7, 9)) for right in (7, 9))
+    found = groups(new, old, gaps={"g": {"max_value": 0.1}})
+    assert [each["id"] for each in found["moved", "accuracy"]] == ["a-7", "a-8"]
+
+
+def test_floors_alone_and_warnings_are_explained(project):
+    project.write("new.csv", cell("d", 8, 10))
+    project.config("thresholds: [{min_value: 0.9}]")
+    assert "scorecard explain new.csv" in project.run("check", "new.csv").out
+    assert "d-9" in project.run("explain", "new.csv").out
+    project.config("thresholds: [{warn: true}]")
+    shown = project.run(
+        "explain", "new.csv", "--against", project.write("old.csv", cell("d", 9, 10))
+    ).out
+    assert "(warning only)" in shown and "d-8" in shown
+
+
+def test_a_column_that_changes_between_runs_gets_no_rule(project):
+    old = [row | {"finish_reason": "stop"} for row in cell("d", 400, 400)]
+    new = old[:360] + [row | {"correct": 0, "finish_reason": "length"} for row in old[360:]]
+    project.rebase(old)
+    for against in (None, old):
+        (found,) = scorecard.explain(new, against=against)["slices"]
+        assert found["where"] == {"finish_reason": "length"} and found["config"] is None
+
+
+def test_close_scores_blank_answers_and_taken_names_stay_apart(project):
+    assert "0.91234 → 0.91231" in scorecard.check(
+        judged([0.91231]), against=judged([0.91234]), config={"metrics": JUDGE}
+    ).render("markdown")
+    project.config("report: {show: [cell]}")
+    assert project.check(answers("y", [""], cell=["HeLa"]), against=answers("y", "y")).code == 1
+    assert (
+        "(blank)"
+        in project.run("explain", "new.csv", "--against", "old.csv", "--csv", "lost.csv").out
+    )
+    with (project.folder / "lost.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["cell"], row["cell (column)"]) == ("d/default", "HeLa")

@@ -224,7 +224,7 @@ def test_the_recipe(project):
 
     (new,) = saved(project, [retrained(1, drop=0.1)], "new")
     done = project.run("check", new)
-    assert done.code == 0 and "limit 0.02; reruns differ by up to 0." in done.text
+    assert done.code == 0 and "limit 0.02; noise may reach 0." in done.text
     assert "would settle it" in done.text
     against = [f"--against={file}" for file in files]
     figures = [

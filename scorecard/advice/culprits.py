@@ -7,17 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scorecard.advice.losses import Losses, item_scores
-from scorecard.common.arrays import Floats, Indices, Mask
-from scorecard.common.cells import Cell
+from scorecard.advice.losses import Losses
+from scorecard.advice.picking import Picked, Picker, Signs
+from scorecard.common.arrays import Indices
+from scorecard.common.cells import GAP, Cell
 from scorecard.gate.decision import Decision, Judgement
 from scorecard.gate.verdicts import Finding, HeavyItems, ItemsMissing, PastBound, Verdict
-from scorecard.items.model import Items
-from scorecard.items.plan import Metric
+from scorecard.items.model import NO_ITEMS, Items
+from scorecard.pairing.baseline import Baseline
+from scorecard.pairing.comparing import Comparisons, Unpaired
 from scorecard.pairing.partners import Cause
-from scorecard.pairing.shared import Pairing
+from scorecard.pairing.shared import Pairing, pair
 from scorecard.runs.kept import Kept
 from scorecard.scoring.scored import Scored
+from scorecard.tallies.population import Population
 
 _OF_A_DROP = (Verdict.REGRESSED, Verdict.UNPROVEN, Verdict.INCONCLUSIVE)
 
@@ -26,7 +29,10 @@ class Trouble(Enum):
     """Of items that were compared. `Cause` has the troubles of those that were not."""
 
     WORSENED = auto()
-    WORST = auto()  # in a figure that is past a bound, although no item got worse
+    MOVED = (
+        auto()
+    )  # in the way that widens a gap or breaks a bound, which need not be for the worse
+    FURTHEST = auto()  # in a figure that is past a bound, although no item moved that way
 
 
 class Item(NamedTuple):
@@ -50,162 +56,143 @@ class Culprits(NamedTuple):
         return any(item.columns for item in self.items)
 
 
-class _Chosen(NamedTuple):
-    """Some of `items`, the worst first."""
+class Fault(NamedTuple):
+    """A figure, with its findings that block. In a cell that does not block, those of a drop."""
 
-    items: Items
-    at: Indices
-    old: Floats
-    new: Floats
+    metric: str
+    judgement: Judgement
+    findings: list[Finding]
+
+
+def finder(
+    scored: Scored, baseline: Baseline, comparisons: Comparisons, decision: Decision
+) -> Finder | None:
+    """None if single items cannot be followed."""
+    pairing = comparisons.pairing
+    if pairing is Unpaired.NO_ITEMS_KEPT and baseline.origin is None:  # a check of floors alone
+        pairing = pair(scored, Population(NO_ITEMS), [])
+    return (
+        None if isinstance(pairing, Unpaired) else Finder(scored, pairing, decision, baseline.kept)
+    )
+
+
+def is_about_items(judgement: Judgement) -> bool:
+    """Whether it blocks for a reason that single items may have."""
+    findings = (each for each in (judgement.finding, *judgement.others) if each.blocks)
+    return any(each.verdict in _OF_A_DROP or _causes(each, judgement) for each in findings)
 
 
 class Finder:
     """Finds the culprits of any cell, and works out what they share only once."""
 
     def __init__(self, scored: Scored, pairing: Pairing, decision: Decision, before: Kept) -> None:
-        self.scored, self.pairing, self.decision, self.before = scored, pairing, decision, before
+        self.scored, self.decision, self.before = scored, decision, before
         self.losses = Losses(pairing)
 
-    def in_cell(self, cell: Cell, columns: Sequence[str], most: int | None) -> list[Culprits]:
-        """For each figure that blocks. Items that several metrics lack are listed once."""
-        found: list[Culprits] = []
-        for name, judgement in self._blocking[cell]:
-            for trouble, chosen in self._of_figure(cell, name, judgement):
-                is_told = isinstance(trouble, Cause) and any(
-                    (each.trouble, each.number) == (trouble, len(chosen.at)) for each in found
-                )
-                if len(chosen.at) and not is_told:
-                    items = self._described(chosen, columns, most, with_domain=cell.pooled)
-                    found.append(Culprits(trouble, name, len(chosen.at), items, _mean(chosen.old)))
-        return found
-
     @cached_property
-    def _blocking(self) -> dict[Cell, list[tuple[str, Judgement]]]:
-        """Lost items are clearest where each is simply right or wrong, so such a metric comes first."""
+    def faults(self) -> dict[Cell, list[Fault]]:
+        """The worst first. Among equals, a pass/fail metric leads, since its lost items are clearest."""
 
         def rank(judgement: Judgement) -> tuple[tuple[bool, int], bool]:
             change = judgement.case.by_items
             return judgement.finding.rank[:2], change is None or change.lost is None
 
-        found: dict[Cell, list[tuple[str, Judgement]]] = {}
+        found: dict[Cell, list[Fault]] = {}
         for (cell, name), each in sorted(
             self.decision.judgements.items(), key=lambda pair: rank(pair[1])
         ):
-            if each.blocks:
-                found.setdefault(cell, []).append((name, each))
+            blocks = self.decision.cells[cell].blocks
+            findings = [
+                f
+                for f in (each.finding, *each.others)
+                if (f.blocks if blocks else f.verdict in _OF_A_DROP)
+            ]
+            if findings:
+                found.setdefault(cell, []).append(Fault(name, each, findings))
         return found
 
-    def _of_figure(
-        self, cell: Cell, name: str, judgement: Judgement
-    ) -> Iterator[tuple[Trouble | Cause, _Chosen]]:
-        case, findings = (
-            judgement.case,
-            [f for f in (judgement.finding, *judgement.others) if f.blocks],
-        )
-        parts = case.figure.parts
-        cells = {part for part, _ in parts} or self._cells_of(cell)
-        if parts:  # a gap or an index, whose items are its cells'
-            case = self.decision.judgements.get(parts[0], judgement).case
-        key = case.figure.definition or (case.comparison and case.comparison.before.definition)
+    def in_cell(self, cell: Cell, columns: Sequence[str], most: int | None) -> list[Culprits]:
+        """Items that several metrics lack are listed once."""
+        found: list[Culprits] = []
+        for fault in self.faults[cell]:
+            for trouble, picked in self._of_figure(cell, fault):
+                number, known = len(picked.at), picked.old[~np.isnan(picked.old)]
+                is_told = isinstance(trouble, Cause) and (trouble, number) in [
+                    (c.trouble, c.number) for c in found
+                ]
+                if number and not is_told:
+                    items = self._described(picked, columns, most, with_domain=cell.pooled)
+                    mean = float(known.mean()) if len(known) else None
+                    found.append(Culprits(trouble, fault.metric, number, items, mean))
+        return found
+
+    def _of_figure(self, cell: Cell, fault: Fault) -> Iterator[tuple[Trouble | Cause, Picked]]:
+        case, run = fault.judgement.case, self.scored.run
+        parts = case.figure.parts  # of a gap or an index, whose items are its cells'
+        figure = self.scored.grid.scores(parts[0][0]).figures[parts[0][1]] if parts else case.figure
+        key = figure.definition or (case.comparison and case.comparison.before.definition)
         if not key or (metric := self.scored.metrics.get(key)) is None:
             return
-        worse = metric.worse if parts else case.worse
-        if any(each.verdict in _OF_A_DROP for each in findings) and not metric.formula.stated:
-            chosen = self._worsened(metric, cells, worse, once=cell.pooled)
-            if len(chosen.at) or not any(isinstance(each.reason, PastBound) for each in findings):
-                yield Trouble.WORSENED, chosen
-            elif not parts:
-                yield Trouble.WORST, self._worst(metric, cells, once=cell.pooled)
-        for cause in dict.fromkeys(
-            cause for each in findings for cause in _causes(each, judgement)
-        ):
-            yield cause, self._left_out(metric, cells, cause, once=cell.pooled)
+        picker, signs = Picker(run, self.losses, metric), self._signs(cell, fault)
+        if any(each.verdict in _OF_A_DROP for each in fault.findings) and not metric.formula.stated:
+            moved = picker.moved(signs)
+            if len(moved.at):
+                yield (
+                    (
+                        Trouble.WORSENED
+                        if set(signs.values()) <= set(metric.losing_signs)
+                        else Trouble.MOVED
+                    ),
+                    moved,
+                )
+            elif not parts and any(isinstance(each.reason, PastBound) for each in fault.findings):
+                yield Trouble.FURTHEST, picker.furthest(signs)
+        causes = (cause for each in fault.findings for cause in _causes(each, fault.judgement))
+        for cause in dict.fromkeys(causes):
+            yield cause, picker.left_out(signs, cause)
 
-    def _cells_of(self, cell: Cell) -> set[Cell]:
-        if not cell.pooled:
-            return {cell}
+    def _signs(self, cell: Cell, fault: Fault) -> Signs:
+        """The cells that a figure is made of, each with the way in which an item moves it towards its fault."""
+        case, reason = fault.judgement.case, fault.findings[0].reason
+        sign = (
+            int(np.sign(reason.value - reason.bound))
+            if isinstance(reason, PastBound)
+            else case.worse
+        )
+        parts = case.figure.parts
+        if cell.capability.startswith(GAP) and len(parts) > 1:
+            values = {
+                part: self.scored.grid.scores(part).figures[name].estimate.value or 0
+                for part, name in parts
+            }
+            return {
+                min(values, key=values.__getitem__): -sign,
+                max(values, key=values.__getitem__): sign,
+            }
+        if parts or not cell.pooled:
+            return dict.fromkeys([part for part, _ in parts] or [cell], sign)
         return {
-            each for each in self.decision.cells if not each.pooled and each.pooled_figure == cell
+            each: sign
+            for each in self.decision.cells
+            if not each.pooled and each.pooled_figure == cell
         }
 
-    def _worsened(self, metric: Metric, cells: set[Cell], worse: int, once: bool) -> _Chosen:
-        items, paired = self.pairing.population.items, self.pairing.metrics.get(metric.key)
-        at = _within(items, cells, once)
-        if paired is None or paired.by_cell is None:
-            return _Chosen(items, at[:0], np.zeros(0), np.zeros(0))
-        loss = worse * self.losses.change(metric)[at]
-        at = self._worst_first(items, at[loss > 0], loss[loss > 0])
-        old, new = (item_scores(metric, side.raw, at) for side in paired.by_cell)
-        return _Chosen(items, at, old, new)
-
-    def _worst(self, metric: Metric, cells: set[Cell], once: bool) -> _Chosen:
-        items = self.scored.run.population.items
-        at = _within(items, cells, once)
-        badness = metric.worse * item_scores(metric, items.outcomes.get(metric.key), at)
-        # Where all score alike, all are at fault.
-        is_bad = (badness > (_mean(badness) or 0)) | (
-            badness == np.nanmax(badness, initial=-np.inf)
-        )
-        at = self._worst_first(items, at[is_bad], badness[is_bad])
-        return _Chosen(
-            items,
-            at,
-            np.full(len(at), np.nan),
-            item_scores(metric, items.outcomes.get(metric.key), at),
-        )
-
-    def _left_out(self, metric: Metric, cells: set[Cell], cause: Cause, once: bool) -> _Chosen:
-        items, paired = self.pairing.old_items, self.pairing.metrics.get(metric.key)
-        at = _within(items, cells, once)
-        amounts = paired.left_out.get(cause) if paired else None
-        at = at[:0] if amounts is None else at[amounts[at] > 1e-9]
-        old = item_scores(metric, items.outcomes.get(metric.key), at)
-        if cause == Cause.UNSCORED and not len(
-            at
-        ):  # the errors are on items that the baseline lacks
-            items = self.scored.run.population.items
-            at = _within(items, cells, once)
-            at = at[_has_unscored_rows(items, metric)[at]]
-            old = np.full(len(at), np.nan)
-        return _Chosen(items, at, old, np.full(len(at), np.nan))
-
-    def _worst_first(self, items: Items, at: Indices, badness: Floats) -> Indices:
-        """And then in the order of the input."""
-        kept = self.scored.run.kept
-        place = kept.first_rows(items, at) if kept.pieces else at
-        return at[np.lexsort((place, -badness.round(9)))]
-
     def _described(
-        self, chosen: _Chosen, columns: Sequence[str], most: int | None, with_domain: bool
+        self, picked: Picked, columns: Sequence[str], most: int | None, with_domain: bool
     ) -> list[Item]:
-        at = chosen.at[:most]
+        items, at, found = picked.items, picked.at[:most], []
         now, before = (
-            _texts(kept, columns, chosen.items, at) for kept in (self.scored.run.kept, self.before)
+            _texts(kept, columns, items, at) for kept in (self.scored.run.kept, self.before)
         )
-        if with_domain:  # an id names an item only within its cell
-            for own, earlier, cell in zip(now, before, chosen.items.cell[at].tolist(), strict=True):
-                if own or earlier:
-                    (own or earlier)["domain"] = chosen.items.cells[cell].domain or ""
-        return [
-            Item(
-                own or earlier,
-                _number(old),
-                _number(new),
-                {k: v for k, v in earlier.items() if own and own.get(k) != v},
+        for place, (own, earlier) in enumerate(zip(now, before, strict=True)):
+            changed = {key: text for key, text in earlier.items() if own and own.get(key) != text}
+            shown = own or earlier
+            if shown and with_domain:  # an id names an item only within its cell
+                shown["domain"] = items.cells[items.cell[at[place]]].domain or ""
+            found.append(
+                Item(shown, _number(picked.old[place]), _number(picked.new[place]), changed)
             )
-            for own, earlier, old, new in zip(
-                now, before, chosen.old[:most], chosen.new[:most], strict=True
-            )
-        ]
-
-
-def is_about_items(judgement: Judgement) -> bool:
-    """Whether it blocks for a reason that single items may have."""
-    findings = (judgement.finding, *judgement.others)
-    return any(
-        each.blocks and (each.verdict in _OF_A_DROP or _causes(each, judgement))
-        for each in findings
-    )
+        return found
 
 
 def _causes(finding: Finding, judgement: Judgement) -> list[Cause]:
@@ -217,27 +204,6 @@ def _causes(finding: Finding, judgement: Judgement) -> list[Cause]:
         return [Cause.UNSCORED]
     is_about_them = isinstance(finding.reason, HeavyItems) or finding.verdict == Verdict.NO_EVIDENCE
     return list(comparison.missing) if comparison and is_about_them else []
-
-
-def _within(items: Items, cells: set[Cell], once: bool) -> Indices:
-    """With `once`, an item that is in several cells is taken from one."""
-    bounds = items.bounds()
-    own = [
-        np.arange(bounds[n], bounds[n + 1]) for n, cell in enumerate(items.cells) if cell in cells
-    ]
-    at = np.concatenate([np.zeros(0, np.intp), *own])
-    return (
-        at[np.sort(np.unique(items.id[at], return_index=True)[1])]
-        if once and items.copy.any()
-        else at
-    )
-
-
-def _has_unscored_rows(items: Items, metric: Metric) -> Mask:
-    """Rows outside a metric's `where` are unscored too, and nothing tells them from errors here."""
-    if metric.key not in items.outcomes or "where" in metric.settings:
-        return np.zeros(len(items), np.bool_)
-    return items.outcomes[metric.key].scored(len(items)) < items.rows_each()
 
 
 def _texts(kept: Kept, columns: Sequence[str], items: Items, at: Indices) -> list[dict[str, str]]:
@@ -255,8 +221,3 @@ def _texts(kept: Kept, columns: Sequence[str], items: Items, at: Indices) -> lis
 
 def _number(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
-
-
-def _mean(values: Floats) -> float | None:
-    known = values[~np.isnan(values)]
-    return float(known.mean()) if len(known) else None

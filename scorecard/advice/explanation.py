@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from scorecard.advice import culprits
 from scorecard.advice.culprits import Culprits, Finder, Trouble
 from scorecard.advice.slices import Slice, find_slices
 from scorecard.common.cells import Cell
@@ -12,7 +13,7 @@ from scorecard.gate.decision import Decision
 from scorecard.gate.verdicts import Finding
 from scorecard.items.plan import Plan
 from scorecard.pairing.baseline import Baseline, FromEntry, FromFile
-from scorecard.pairing.comparing import Comparisons, Unpaired
+from scorecard.pairing.comparing import Comparisons
 from scorecard.reading.source import column_key
 from scorecard.runs import kept
 from scorecard.scoring.scored import Scored
@@ -43,7 +44,8 @@ class ExplainedCell(NamedTuple):
 class Explanation(NamedTuple):
     baseline: FromEntry | FromFile | None
     withheld: bool
-    cells: list[ExplainedCell]
+    cells: list[ExplainedCell]  # those that block
+    others: list[ExplainedCell]  # with a drop that is excused, or is only a warning
     slices: list[Slice]
     ids: Sequence[str]  # the columns that name an item
     digests: Sequence[str]  # the columns that mean nothing to a person
@@ -63,8 +65,8 @@ def explain(
     request: Request,
 ) -> Explanation:
     """The run must have kept its rows. Raises InputError if it cannot be paired."""
-    pairing, plan = comparisons.pairing, scored.run.plan
-    if isinstance(pairing, Unpaired):
+    plan = scored.run.plan
+    if (finder := culprits.finder(scored, baseline, comparisons, decision)) is None:
         raise InputError(
             "explain follows single items, so both runs need an id column, and the baseline must "
             "keep its items. Add ids, or use --against."
@@ -74,35 +76,36 @@ def explain(
     asked = [*kept.for_reports(plan), *map(column_key, request.show)]
     columns = list(dict.fromkeys([*plan.listed_ids, *kept.for_explain(plan), *asked]))
     hidden = {column for log in plan.table.logs for column in log.digests} - {*request.show}
-    finder, folded = (
-        Finder(scored, pairing, decision, baseline.kept),
-        {*pairing.population.buckets.cells},
-    )
-    reasons: dict[Cell, list[tuple[str, Finding]]] = {}
-    for (cell, name), judgement in decision.judgements.items():
-        findings = (judgement.finding, *judgement.others)
-        reasons.setdefault(cell, []).extend((name, each) for each in findings if each.blocks)
+    folded = {*finder.losses.pairing.population.buckets.cells}
 
     def explained(cell: Cell) -> ExplainedCell:
         figures = scored.grid.scores(cell).figures.values() if cell.combined else ()
-        culprits = finder.in_cell(cell, columns, 0 if request.withheld else request.most)
+        found = finder.in_cell(cell, columns, 0 if request.withheld else request.most)
         return ExplainedCell(
             cell=cell,
-            reasons=sorted(reasons[cell], key=lambda pair: pair[1].rank),
+            reasons=[
+                (fault.metric, each) for fault in finder.faults[cell] for each in fault.findings
+            ],
             captions=[each.estimate.caption for each in figures if each.estimate.caption],
             folded=cell in folded,
-            culprits=[each._replace(old_mean=None) for each in culprits]
+            culprits=[each._replace(old_mean=None) for each in found]
             if request.withheld
-            else culprits,
+            else found,
             changes=[]
             if request.withheld
             else _wrong_answers(finder, cell, _answers(plan, hidden)),
         )
 
-    slices = [] if request.withheld else find_slices(scored, finder.losses, decision)
-    cells = list(map(explained, decision.blocking))
     return Explanation(
-        baseline.origin, request.withheld, cells, slices, plan.listed_ids, sorted(hidden)
+        baseline=baseline.origin,
+        withheld=request.withheld,
+        cells=list(map(explained, decision.blocking)),
+        others=[explained(cell) for cell in finder.faults if not decision.cells[cell].blocks],
+        slices=[]
+        if request.withheld
+        else find_slices(scored, finder.losses, decision, baseline.kept),
+        ids=plan.listed_ids,
+        digests=sorted(hidden),
     )
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scorecard.common.arrays import Floats, Indices, sum_by
+from scorecard.common.arrays import Floats, Indices, Mask, sum_by
 from scorecard.items.outcome import Outcome
 from scorecard.items.plan import Metric
 from scorecard.metrics.forms import WEIGHT
@@ -50,3 +50,21 @@ def item_scores(metric: Metric, outcome: Outcome | None, chosen: Indices) -> Flo
     if len(names) > 1 or not own.numbers["n"].all():
         return np.full(size, np.nan)
     return sum_by(own.owner, own.numbers[names[0]], size) / own.scored(size)
+
+
+def has_changed(before: Outcome, after: Outcome, items: int) -> Mask:
+    """Per item: whether the mean of any of its numbers differs between two runs."""
+    changed = np.zeros(items, np.bool_)
+    for name in before.numbers.keys() & after.numbers.keys():
+        # Squares too, since an item with several entries could only have moved a score between them.
+        for power in (1, 2):
+            old, new = (
+                sum_by(
+                    side.owner,
+                    side.numbers[name].astype(np.float64) ** power / side.repeats(),
+                    items,
+                )[:items]
+                for side in (before, after)
+            )
+            changed |= ~np.isclose(old, new, rtol=1e-14, atol=0)
+    return changed

@@ -1,5 +1,6 @@
 """Where in a cell its loss concentrates, and the config that would gate that slice."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,19 @@ from scorecard.common.cells import Cell
 from scorecard.common.threads import in_threads
 from scorecard.config.writing import selector
 from scorecard.gate.decision import Decision
+from scorecard.items.model import Items
 from scorecard.items.plan import Metric, Plan
 from scorecard.reading.source import column_key
+from scorecard.runs.kept import Kept
 from scorecard.scoring.scored import Scored
 from scorecard.stats.changes import Change
 from scorecard.stats.sample import sample_by
 
 MAX_SEARCHED_CELLS = 200
+_MOST_COMPARED = 1000  # items of a slice
+_OF_A_RUN = re.compile(
+    r"(^|[_.])(finish|stop|error|status|latency|ms|seconds|duration|cost|output|response|completion)($|[_.])"
+)
 _OUTPUTS = ("prediction", "correct", "score", "answer")
 
 
@@ -44,7 +51,8 @@ class _Subject(NamedTuple):
     worse: int  # the sign of a change for the worse
 
 
-def find_slices(scored: Scored, losses: Losses, decision: Decision) -> list[Slice]:
+def find_slices(scored: Scored, losses: Losses, decision: Decision, before: Kept) -> list[Slice]:
+    """`before` has the baseline's columns, if it is a file."""
     items, kept, plan = losses.pairing.population.items, scored.run.kept, scored.run.plan
     subjects, bounds = [_subject(plan, decision, cell) for cell in items.cells], items.bounds()
     loss = np.full(len(items), np.nan)
@@ -72,7 +80,10 @@ def find_slices(scored: Scored, losses: Losses, decision: Decision) -> list[Slic
             loss[searched_in.rows(found.cell)],
         )
         elsewhere = float(whole.sum() - inside.sum()) / (len(whole) - len(inside))
-        can_fire = _falls_alone(subject, losses, at[found.inside])
+        is_stable = all(
+            _is_stable(key, kept, before, items, at[found.inside]) for key in found.where
+        )
+        can_fire = is_stable and _falls_alone(subject, losses, at[found.inside])
         return Slice(
             cell=subject.cell.name,
             metric=subject.name,
@@ -117,6 +128,15 @@ def _inflation(subjects: list[_Subject], cell: Indices, loss: Floats) -> Floats:
         [np.inf if each.change.variance is None else each.change.variance for each in subjects]
     )
     return np.maximum(measured / alone.clip(1e-300), 1)
+
+
+def _is_stable(key: str, now: Kept, before: Kept, items: Items, inside: Indices) -> bool:
+    """Whether a column selects the same items in every run. Against a ledger, only its name can tell."""
+    if key not in before.keys:
+        return not _OF_A_RUN.search(key)
+    return now.texts(key, items, inside[:_MOST_COMPARED]) == before.texts(
+        key, items, inside[:_MOST_COMPARED]
+    )
 
 
 def _falls_alone(subject: _Subject, losses: Losses, inside: Indices) -> bool:

@@ -170,6 +170,7 @@ def explained(
     if book is None:
         judged, private = _against_run(settings, against, wanted)
     else:
+        wanted = wanted._replace(may_lack_a_baseline=not ledger and floors.are_all(book.config))
         judged, private = trust.against_ledger(book, wanted)[0], book.private
     request = explanation.Request(as_list(show), most, withheld=private and ci.running())
     progress.report("Searching for slices")

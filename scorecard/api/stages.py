@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 # of CPython's stack chunks, which makes this import five times as slow.
 import pyarrow.compute  # noqa: F401
 
-from scorecard.advice.culprits import Culprits, Finder
+from scorecard.advice.culprits import Culprits, finder
 from scorecard.advice.dropped import Dropped, count_dropped
 from scorecard.common import progress
 from scorecard.common.cells import Cell
@@ -20,7 +20,7 @@ from scorecard.gate.decision import Decision, decide
 from scorecard.gate.policy import asks_for_samples, policies
 from scorecard.ledger.store import Ledger
 from scorecard.pairing.baseline import Baseline, before_the_first, of_run
-from scorecard.pairing.comparing import Comparisons, Unpaired, compare_runs
+from scorecard.pairing.comparing import Comparisons, compare_runs
 from scorecard.runs import kept, scan
 from scorecard.runs.loading import read_run
 from scorecard.scoring.odd_runs import refuse_odd_runs
@@ -60,13 +60,13 @@ def with_baseline(
     """The run, and the ledger's latest entry. They load side by side."""
     if not ledger.entries:
         scored = read_and_score(predictions, ledger.config, ledger.private, keep, scheduler)
-        return scored, before_the_first(scored)
+        return _with_shown_columns(scored, ledger.private), before_the_first(scored)
     with ThreadPoolExecutor(1) as pool:
         loading = pool.submit(ledger.baseline, ledger.latest)
         choose = scan.beside(lambda: loading.result().population)
         config = replace(ledger.config, expected=tuple(ledger.latest.config.default_metrics))
         scored = read_and_score(predictions, config, ledger.private, keep, scheduler, choose)
-        return scored, loading.result()
+        return _with_shown_columns(scored, ledger.private), loading.result()
 
 
 def with_other_run(
@@ -82,7 +82,8 @@ def with_other_run(
     baseline = of_run(old)
     choose = scan.beside(lambda: baseline.population)
     config = replace(config, expected=tuple(baseline.config.default_metrics))
-    return read_and_score(predictions, config, private, keep, scheduler, choose), baseline
+    scored = read_and_score(predictions, config, private, keep, scheduler, choose)
+    return _with_shown_columns(scored, private), baseline
 
 
 def judge(
@@ -98,6 +99,17 @@ def judge(
     return Judged(scored, baseline, comparisons, decide(scored.grid, comparisons, rules, only))
 
 
+def _with_shown_columns(scored: Scored, private: bool) -> Scored:
+    """Only of the new run, since an older one may well lack the columns."""
+    config = scored.config
+    with discreetly(private):
+        for column in config.shown:
+            scored.run.plan.table.require(
+                column, f"It is named in {config.place('report', 'show')}."
+            )
+    return scored
+
+
 def dropped(judged: Judged, private: bool) -> Dropped | None:
     """Between two samples, items that are gone are no news."""
     judgements = judged.decision.judgements.items()
@@ -108,9 +120,7 @@ def dropped(judged: Judged, private: bool) -> Dropped | None:
 
 def culprits(judged: Judged, private: bool) -> Callable[[Cell], list[Culprits]] | None:
     """The worst few items of a cell, for the reports that show them. They are found only when asked for."""
-    scored, baseline, comparisons, decision = judged
-    most, pairing = scored.config.items_shown, comparisons.pairing
-    if private or not (most and decision.blocking) or isinstance(pairing, Unpaired):
+    scored, most = judged.scored, judged.scored.config.items_shown
+    if private or not (most and judged.decision.blocking) or not (found := finder(*judged)):
         return None
-    finder = Finder(scored, pairing, decision, baseline.kept)
-    return cache(partial(finder.in_cell, columns=kept.for_reports(scored.run.plan), most=most))
+    return cache(partial(found.in_cell, columns=kept.for_reports(scored.run.plan), most=most))

@@ -52,6 +52,8 @@ def init(
 
     It overwrites nothing.
     """
+    from scorecard.ledger import keys
+    from scorecard.ledger.store import FOLDER_NAME
     from scorecard.starter import origin, workflow
     from scorecard.starter.config import write_config
 
@@ -65,7 +67,10 @@ def init(
     )
     flag = f" --config {shell.quote(str(config))}" if config else ""
     reruns = f" {shell.join(predictions)}" if predictions and len(predictions) > 1 else ""
-    steps = (f"score{reruns}{flag}", "keys new", f'rebase{reruns}{flag} --reason "First baseline"')
+    if (path.parent / FOLDER_NAME).exists():  # which has its baseline already
+        return
+    steps = [f"score{reruns}{flag}", *["keys new"] * (not keys.default_path().exists())]
+    steps.append(f'rebase{reruns}{flag} --reason "First baseline"')
     streams.say("", "Next:", *(f"  scorecard {step}" for step in steps))
 
 

@@ -33,6 +33,10 @@ def open_table(
 
         source = open_object(data)
         return Table(source.name, [source])
+    if not str(data).strip():  # which would be the current folder
+        raise InputError(
+            "The path of a run is empty. If it comes from a variable, check that it is set."
+        )
     try:
         if "://" in str(data):
             return Table(str(data), _remote(str(data)))

@@ -8,7 +8,8 @@ _LONGEST_TEXT = 300
 _ONLY_IN_THE_BASELINE = (Cause.ABSENT, Cause.IN_OTHER_CELL)
 _TROUBLES: dict[Trouble | Cause, str] = {
     Trouble.WORSENED: "got worse in {metric}",
-    Trouble.WORST: "scored worst in {metric}",
+    Trouble.MOVED: "moved {metric} towards its limit",
+    Trouble.FURTHEST: "did most to put {metric} past its bound",
     Cause.ABSENT: "of the baseline {are} absent",
     Cause.RELABELLED: "{have} another label than in the baseline",
     Cause.REWEIGHTED: "{have} another weight than in the baseline",
@@ -50,12 +51,17 @@ def as_table(found: Culprits) -> tuple[list[str], list[list[str]]]:
 
 
 def scores(item: Item) -> str:
-    """As `old → new`. Empty where an item has no score of its own."""
-    old, new = ("none" if each is None else _score(each) for each in (item.old, item.new))
-    if item.old is None and item.new is None:
+    """As `old → new`, with as many digits as tell them apart. Empty where an item has no score of its own."""
+    both = (item.old, item.new)
+    if both == (None, None):
         return ""
+    for digits in range(4, 18):
+        old, new = ("none" if each is None else _score(each, digits) for each in both)
+        if old != new or item.old == item.new:
+            break
     return f"{old} → {new}"
 
 
-def _score(value: float) -> str:
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+def _score(value: float, digits: int) -> str:
+    whole = len(f"{abs(value):.0f}")
+    return f"{value:,.{max(digits, min(whole, 15))}g}"

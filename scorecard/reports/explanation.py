@@ -11,7 +11,7 @@ from scorecard.advice.slices import Slice
 from scorecard.common.errors import count, listing, shorten
 from scorecard.common.jsontext import to_json
 from scorecard.config.writing import block
-from scorecard.reports import View, culprits, numbers, phrases, reasons
+from scorecard.reports import View, culprits, numbers, phrases, reasons, text_grid
 from scorecard.reports.json import Document, plain, versioned
 from scorecard.reports.terminal import Page, width_of
 
@@ -26,7 +26,10 @@ def document(explanation: Explanation) -> Document:
         "withheld": explanation.withheld,
         "slices": explanation.slices,
     }
-    return versioned(found) | {"cells": list(map(_cell_document, explanation.cells))}
+    return versioned(found) | {
+        "cells": list(map(_cell_document, explanation.cells)),
+        "not_blocking": list(map(_cell_document, explanation.others)),
+    }
 
 
 def _cell_document(cell: ExplainedCell) -> Document:
@@ -54,9 +57,13 @@ def _cell_document(cell: ExplainedCell) -> Document:
     }
 
 
-def _fields(item: Item) -> Document:
+def _fields(item: Item, **more: Any) -> Document:
+    """A column of the user's gives way where its name is taken."""
     before = {f"old_{key}": text for key, text in item.columns_before.items()}
-    return item.columns | before | {"old_item_score": item.old, "new_item_score": item.new}
+    ours = before | {"old_item_score": item.old, "new_item_score": item.new} | more
+    return {
+        f"{key} (column)" if key in ours else key: text for key, text in item.columns.items()
+    } | ours
 
 
 def render(explanation: Explanation, format: str, view: View) -> str:
@@ -65,11 +72,12 @@ def render(explanation: Explanation, format: str, view: View) -> str:
     page, most = Page(view), None if view.everything else _MOST
     if not explanation.cells:
         page.say("No cell blocks.", "green")
-    for cell in explanation.cells[:most]:
+    cells = [*explanation.cells, *explanation.others]
+    for cell in cells[:most]:
         _cell(page, cell, explanation)
     page.gap()
-    if most and len(explanation.cells) > most:
-        page.say(f"… and {count(len(explanation.cells) - most, 'more cell')} (--all shows all)")
+    if most and len(cells) > most:
+        page.say(f"… and {count(len(cells) - most, 'more cell')} (--all shows all)")
     page.gap()
     if explanation.withheld:
         page.say("The data is private, so no item or slice is shown in CI. Run this locally.")
@@ -85,7 +93,10 @@ def render(explanation: Explanation, format: str, view: View) -> str:
 def _cell(page: Page, cell: ExplainedCell, explanation: Explanation) -> None:
     page.gap()
     verdict = cell.finding.verdict
-    page.say(f"{phrases.MARKS[verdict]} {cell.cell.name}: {phrases.words(verdict)}", "red")
+    page.say(
+        f"{phrases.MARKS[verdict]} {cell.cell.name}: {phrases.status(cell.finding)}",
+        text_grid.style(cell.finding),
+    )
     metrics: dict[str, list[str]] = {}
     for name, finding in cell.reasons:
         metrics.setdefault(reasons.of_finding(finding), []).append(name)
@@ -120,12 +131,14 @@ def _items(page: Page, found: Culprits, explanation: Explanation) -> None:
     """As a table if that fits, and else one item after another."""
     items = found.items[: None if page.view.everything else _MOST_ITEMS]
     shown = [_shown(item, found.metric, explanation) for item in items]
+    # A blank answer is news. A column that these items do not use is not.
     names = [
         name
         for name in {key: None for each in shown for key in each}
-        if any(each.get(name) for each in shown)
+        if name in ("prediction", "output")
+        or any(each.get(name) or f"old {name}" in each for each in shown)
     ]
-    rows = [[each.get(name, "") for name in names] for each in shown]
+    rows = [[(each[name] or "(blank)") if name in each else "" for name in names] for each in shown]
     widths = [max(map(width_of, column)) + 2 for column in zip(names, *rows, strict=True)]
     if sum(widths) <= page.view.width:
         page.table([[(name, "dim") for name in names], *rows])
@@ -159,13 +172,14 @@ def _slice(page: Page, found: Slice) -> None:
     page.say(f"{found.cell}, where {conditions}", "yellow")
     places = numbers.decimals(found.delta)
     inside, elsewhere = (
-        numbers.number(each, places, "+") for each in (found.delta, found.delta_elsewhere)
+        numbers.number(round(each, places) + 0.0, places, "+")
+        for each in (found.delta, found.delta_elsewhere)
     )
-    advice = "To gate it, merge into the config:"
+    advice = (
+        "If its columns are the same in every run, you can gate it. Merge this into the config:"
+    )
     if found.config is None:
-        advice = (
-            f"A rule on this slice could not block, since {found.metric} needs the other items too."
-        )
+        advice = f"No rule could gate it: its column changes between runs, or {found.metric} needs other items too."
     page.say(
         f"{count(found.items, 'item')}, {found.share:.0%} of the cell: {found.metric} {inside}, against "
         f"{elsewhere} in the rest (p {found.p_adjusted:.1g}). {advice}",
@@ -184,9 +198,7 @@ def _condition(column: str, wanted: Any) -> str:
 
 def to_csv(explanation: Explanation) -> str:
     records = [
-        {"cell": cell.cell.name, "metric": found.metric}
-        | _fields(item)
-        | {"trouble": found.trouble.name.lower()}
+        _fields(item, cell=cell.cell.name, metric=found.metric, trouble=found.trouble.name.lower())
         for cell in explanation.cells
         for found in cell.culprits
         for item in found.items

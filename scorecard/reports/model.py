@@ -94,8 +94,10 @@ class JudgedFigure(FigureReport):
     def is_on_shared_items(self) -> bool:
         """Whether its change is measured on only some of the items that its value is of."""
         change = self.change
-        if change is None or change.of_samples or self.figure.parts:
+        if change is None or change.of_samples:
             return False
+        if self.figure.parts:
+            return bool(self.judgement.case.comparison and self.judgement.case.comparison.added)
         return change.shared < self.estimate.scored
 
     @property

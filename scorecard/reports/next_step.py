@@ -14,6 +14,7 @@ from scorecard.gate.acceptance import Loss
 from scorecard.gate.verdicts import PastBound, Source, Verdict
 from scorecard.items.evidence import Lowered
 from scorecard.pairing.baseline import FromEntry, FromFile
+from scorecard.pairing.comparing import Unpaired
 from scorecard.pairing.obstacles import Mismatch
 from scorecard.reports import View, commands
 from scorecard.reports.model import CheckReport, JudgedFigure, RebaseReport
@@ -30,8 +31,9 @@ class Step(NamedTuple):
 def to_the_items(report: CheckReport, view: View) -> Step:
     """How to list the items behind a block, where there are any."""
     judgements = report.decision.judgements.values()
+    cannot_follow = report.unpaired is Unpaired.NO_IDS or (report.unpaired and report.baseline)
     if (
-        report.unpaired
+        cannot_follow
         or isinstance(report, RebaseReport)
         or not any(map(is_about_items, judgements))
     ):

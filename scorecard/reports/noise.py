@@ -18,9 +18,7 @@ def measured(figure: JudgedFigure) -> str:
     change = figure.change
     if change and change.reruns and change.reruns.spread.steady and not change.of_samples:
         return "reruns never differed"
-    return (
-        "" if figure.noise is None else f"reruns differ by up to {float(f'{figure.noise:.2g}'):g}"
-    )
+    return "" if figure.noise is None else f"noise may reach {float(f'{figure.noise:.2g}'):g}"
 
 
 def is_doubtful(figure: JudgedFigure) -> bool:

@@ -173,9 +173,7 @@ def _combined(page: Page, report: ScoreReport) -> None:
             is_judged = isinstance(figure, JudgedFigure)
             mark = MARKS.get(figure.finding.verdict, "") if isinstance(figure, JudgedFigure) else ""
             extra = numbers.change(figure.movement) if is_judged else phrases.interval(figure)
-            rows.append(
-                [mark, row.cell.name, figure.metric, numbers.movement(figure.movement), extra]
-            )
+            rows.append([mark, row.cell.name, figure.metric, phrases.movement(figure), extra])
     if rows:
         page.gap()
         page.say("Gaps and indices", "bold")

@@ -89,7 +89,7 @@ def _columns(
 
 def entry(figure: JudgedFigure, level: str = "") -> Styled:
     change = "" if figure.evidenced_value is None else numbers.change(figure.movement)
-    if change and figure.is_on_shared_items:
+    if change and (figure.is_on_shared_items or figure.missing):
         change += " shared"
     parts = [phrases.MARKS.get(figure.finding.verdict, " "), phrases.now(figure), change, level]
     return " ".join(filter(None, parts)), style(figure.finding)

@@ -82,7 +82,11 @@ def _key(ids: Digests, cell: Indices, cells: list[Cell]) -> Digests:
 
 def for_reports(plan: Plan) -> list[str]:
     """The columns that any report may show: the ids, and those that the config names."""
-    return list(dict.fromkeys([*plan.listed_ids, *map(column_key, plan.config.shown)]))
+    return list(
+        dict.fromkeys(
+            [*plan.listed_ids, *map(column_key, filter(plan.table.has, plan.config.shown))]
+        )
+    )
 
 
 def for_explain(plan: Plan) -> list[str]:

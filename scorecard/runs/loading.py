@@ -98,8 +98,6 @@ def _plan(table: Table, runs: list[Table], config: Config) -> Plan:
     for run in runs:
         if not run.header:
             raise _no_rows(run)
-    for column in config.shown:
-        table.require(column, f"It is named in {config.place('report', 'show')}.")
     plan = bind(config, table)
     return replace(plan, manifests=read_manifests(plan))
 

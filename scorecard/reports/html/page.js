@@ -25,7 +25,7 @@ const VERDICT = data?.judged ? [["Verdict", verdictOf, severity]] : [];
 const CHANGE = data?.judged ? [["Change", (f) => f.change, gain, true], ["Against the limit", (f) => bar(f)]] : [["95% interval", (f) => f.interval]];
 const COLUMNS = [
   ["Cell", (f) => link(f.row), (f) => f.row.name], ["Metric", (f) => f.metric, (f) => f.metric], ...VERDICT,
-  ["Value", valueOf, (f) => f.value, true], ...CHANGE,
+  ["Value", valueOf, (f) => (f.now ? parseFloat(f.now.replaceAll(",", "")) : f.value), true], ...CHANGE,
   ["Items", (f) => f.row.items.toLocaleString("en"), (f) => f.row.items], ["Evidence", (f) => levelOf(f.row), (f) => f.row.level],
 ];
 const POOLED = [
