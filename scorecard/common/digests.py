@@ -54,9 +54,10 @@ def of_texts(column: pa.Array) -> Digests:
         left = length - done
         word = words[begin + done] & _LOW_BYTES.take(left, mode="clip")
         np.copyto(digest, mix(digest ^ word), where=left > 0)
-    for row in np.flatnonzero(length > _LONG_TEXT):
-        long = hashlib.sha256(content[bounds[row] : bounds[row + 1]].data)
-        digest[row] = int.from_bytes(long.digest()[:8])
+    long, view = np.flatnonzero(length > _LONG_TEXT), content.data
+    ends = zip(bounds[long].tolist(), bounds[long + 1].tolist(), strict=True)
+    hashes = b"".join([hashlib.sha256(view[start:end]).digest() for start, end in ends])
+    digest[long] = np.frombuffer(hashes, ">u8")[::4]  # the first eight bytes of each
     return digest
 
 
