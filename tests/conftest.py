@@ -1,4 +1,5 @@
 import csv
+import functools
 import json
 import os
 import shlex
@@ -8,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+import typer
 from hypothesis import settings
 from runs import BASELINE, LIMIT
 
@@ -17,6 +19,8 @@ from scorecard.metrics import registry
 
 # The tests run in several processes, in which OpenBLAS's own threads would only fight.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Building the parser anew would take a third of each small command.
+typer.main.get_command = functools.cache(typer.main.get_command)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=400)
 settings.load_profile("seeded")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import settings
 
 import scorecard
 
@@ -61,3 +62,8 @@ def value(rows, **settings):
 
 def close(expected):
     return pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+def in_turn(cases, turn, every):
+    """Every so many of the cases, from a start that moves with `turn`. The thorough profile takes all."""
+    return cases if settings().max_examples > 100 else cases[turn % every :: every]

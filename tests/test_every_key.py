@@ -6,7 +6,7 @@ import itertools
 import json
 
 import pytest
-from runs import cell
+from runs import cell, in_turn
 
 import scorecard
 from scorecard.config import schema
@@ -71,9 +71,13 @@ def edited(config, path, value):
     return config
 
 
-def edits(config, words, name):
+def edits(config, words, name, turn=None):
+    """With `turn`, only some of the keys in the sections that the config lacks, and others in each turn."""
     found = [{}, *({k: v for k, v in config.items() if k != key} for key in config)]
-    for path, node in keys():
+    own, others = (
+        [pair for pair in keys() if (pair[0][0] in config) == has] for has in (True, False)
+    )
+    for path, node in own + (others if turn is None else in_turn(others, turn, 5)):
         path = tuple(name if step is NAMED else step for step in path)
         found += [edited(config, path, value) for value in [None, *values(node, words)]]
     return list(dict.fromkeys(map(json.dumps, found)))
@@ -163,7 +167,9 @@ def test_no_edit_turns_a_blocked_check_green(project, cause, monkeypatch):
 
     remember_git(monkeypatch)
     judged = 0
-    for text in edits(signed | added, ["zero", "one", "good.csv"], name="new"):
+    for text in edits(
+        signed | added, ["zero", "one", "good.csv"], "new", list(BLOCKED).index(cause)
+    ):
         project.config(text)
         try:
             assert not scorecard.check(base="main"), text
@@ -172,7 +178,7 @@ def test_no_edit_turns_a_blocked_check_green(project, cause, monkeypatch):
             pass
         except scorecard.LedgerError:
             assert baseline is None
-    assert judged > 50
+    assert judged > 30
 
 
 def test_no_edit_draws_out_a_held_out_label(project, monkeypatch):

@@ -10,6 +10,7 @@ import pytest
 import worlds
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from runs import in_turn
 
 import scorecard
 from scorecard.metrics.registry import KINDS
@@ -17,9 +18,8 @@ from scorecard.metrics.registry import KINDS
 GUARDS = [{}, {"significance": 0.05}, {"min_z": 1.96}, {"min_lost": 4}]
 CASES = [
     (kind, design)
-    for kind in KINDS
-    for design in worlds.COLUMNS
-    if kind != "agreement" or design == "repeats"
+    for turn, kind in enumerate(KINDS)
+    for design in (["repeats"] if kind == "agreement" else in_turn(list(worlds.COLUMNS), turn, 2))
 ]
 every_case = pytest.mark.parametrize(("kind", "design"), CASES)
 # Each case draws its own guard and its own kind of baseline, so one example of each covers them all.

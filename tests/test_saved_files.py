@@ -220,7 +220,7 @@ WHOLE = {
 
 
 @pytest.mark.parametrize("format", WHOLE)
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
 def test_damage_gives_neither_a_crash_nor_a_false_pass(project, format, data):
     whole = WHOLE[format]

@@ -62,7 +62,7 @@ def run(frame):
     side = np.where(label, 1, -1)
     score = np.where(label, 1 - fault, fault)
     shift = (4 * fault).round(3)
-    found = frame.assign(
+    columns = dict(  # noqa: C408
         label=label,
         score=score,
         prediction=(score > 0.5) * 1,
@@ -90,9 +90,14 @@ def run(frame):
         true_mask=str([0] * 5 + [1] * 5),
         mask=[str([0] * (5 + n) + [1] * (5 - n)) for n in (6 * fault).astype(int)],
     )
+    found = pd.DataFrame(columns, frame.index)
     if "blank" in frame:
-        found[OUTPUTS] = found[OUTPUTS].astype(object).mask(frame["blank"], None)
-    return found
+        blanks = np.where(frame["blank"].to_numpy()[:, None], None, found[OUTPUTS].to_numpy(object))
+        found = pd.concat(
+            [found.drop(columns=OUTPUTS), pd.DataFrame(blanks, frame.index, OUTPUTS, object)],
+            axis=1,
+        )
+    return pd.concat([frame, found], axis=1)
 
 
 def config(kind, design, rule):
