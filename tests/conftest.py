@@ -1,5 +1,6 @@
 import csv
 import functools
+import gc
 import json
 import os
 import shlex
@@ -203,3 +204,8 @@ def own_kinds():
     yield
     registry.KINDS.clear()
     registry.KINDS.update(before)
+
+
+def pytest_collection_finish():
+    """Or else the collector would search the libraries and the tests themselves, again and again."""
+    gc.freeze()
