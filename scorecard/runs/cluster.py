@@ -2,9 +2,10 @@
 
 import contextlib
 import math
+import pickle
 from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from scorecard.runs import repeated_ids, scan
 from scorecard.runs.scan import Scan
 
 try:
+    import cloudpickle
     from dask.base import compute
     from dask.delayed import delayed
     from distributed import Client, KilledWorker
@@ -56,32 +58,43 @@ def scan_on_cluster(
                 f"--scheduler reads Parquet only. Convert {plan.table.name}, or run without it."
             )
 
+        # As bytes, which cannot change. A plan fills its caches as it is used, and if one worker is
+        # pickling it for another just then, Dask hangs.
+        shared = delayed(cloudpickle.dumps(plan), traverse=False)
+
+        def task(work: Callable[..., Any], results: int | None = None) -> Callable[..., Any]:
+            return partial(delayed(_with_plan, nout=results), shared, work)
+
         # No task sees a whole cell, so a first pass tells them all which cells to fold.
-        shared = delayed(plan, traverse=False)
-        counts = compute(*(delayed(_count)(shared, source) for source in sources))
+        counts = compute(*(task(_count)(source) for source in sources))
         sizes = sum((each for each, _ in counts), Counter[Cell]())
         large = choose(sizes, sum(rows for _, rows in counts)) if plan.foldable else set()
         ranges = math.ceil(sum(sizes[cell] for cell in large) / _KEYS_PER_TASK)
         to_fold = delayed(large, traverse=False)
-        read = delayed(_read, nout=1 + ranges)
+        read = task(_read, 1 + ranges)
         pieces = [
-            list(read(shared, number, source, to_fold, ranges))
-            for number, source in enumerate(sources)
+            list(read(number, source, to_fold, ranges)) for number, source in enumerate(sources)
         ]
         scans, *keys = map(list, zip(*pieces, strict=True))
         while len(scans) > 1:
             scans = [
-                delayed(scan.merge)(shared, scans[at : at + _FAN_IN])
-                for at in range(0, len(scans), _FAN_IN)
+                task(scan.merge)(scans[at : at + _FAN_IN]) for at in range(0, len(scans), _FAN_IN)
             ]
         found, *repeats = compute(scans[0], *map(delayed(repeated_ids.repeats), keys))
         if len(suspects := np.concatenate([np.zeros(0, np.uint64), *repeats])):
-            look = partial(delayed(repeated_ids.sightings), shared)
+            look = task(repeated_ids.sightings)
             seen = compute(
                 *(look(number, source, suspects) for number, source in enumerate(sources))
             )
             repeated_ids.refuse_repeats(plan, (each for part in seen for each in part))
         return found
+
+
+_unpickled = lru_cache(maxsize=1)(pickle.loads)  # once for each worker
+
+
+def _with_plan(plan: bytes, work: Callable[..., Any], *arguments: Any) -> Any:
+    return work(_unpickled(plan), *arguments)
 
 
 def _filled(partition: Any, stand_in: Source) -> Source:
